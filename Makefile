@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test install bench generate
+
+demo: install
+	@$(BIN)/neurokan demo
+
+test: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/pytest
+
+bench: install
+	@$(BIN)/python benchmarks/training.py
+
+generate: install
+	$(BIN)/python -m neurokan.config.generate
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "neurokan needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	@echo "Installing into .venv; PyTorch makes this about 6 GB and a few minutes."
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	@touch $@

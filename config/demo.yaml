@@ -1,0 +1,10 @@
+# The demo study: synthetic heads, with medial temporal atrophy planted in the patients.
+images: null
+clinical: null
+out: results/demo
+phantom:
+  subjects_per_class: 15
+training:
+  folds: 3
+  epochs: 10
+  voxel_mm: 2

@@ -1,0 +1,1 @@
+"""Settings: their declaration, and the check that runs before any job."""

@@ -1,0 +1,1 @@
+"""Volumes, the MNI template and the atlas."""
