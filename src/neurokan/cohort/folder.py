@@ -1,0 +1,51 @@
+"""Find the scans in a folder of NIfTI files and DICOM series, and whose they are."""
+
+from collections.abc import Collection
+from itertools import groupby
+from pathlib import Path
+
+from pydicom.misc import is_dicom
+
+from neurokan.cohort.listing import NIFTI_SUFFIXES, images_root, is_nifti, list_files
+from neurokan.cohort.table import Row
+from neurokan.cohort.tasks import label_key
+from neurokan.errors import InputError
+
+
+def find_scans(images: Path, labels: Collection[str], subjects: Collection[str]) -> list[Row]:
+    """A row for each NIfTI file, and for each folder that holds DICOM files.
+
+    A folder named like one of `labels` gives the label. The subject is the first name in the path
+    that is among `subjects`; failing that, the first below the label's folder.
+    """
+    root = images_root(images)
+    files = list_files(images) if images.is_dir() else [Path(images.name)]
+    found = list(filter(is_nifti, files))
+    for folder, inside in groupby((file for file in files if not is_nifti(file)), lambda file: file.parent):
+        if any(_is_dicom_image(root / file) for file in inside):
+            found.append(folder)
+    if not found:
+        raise InputError(f"{images} holds no NIfTI file and no DICOM series. Unpack any archives in it.")
+    label_keys = set(map(label_key, labels))
+    subject_keys = {subject.casefold() for subject in subjects}
+    return [_row(path, root, label_keys, subject_keys) for path in sorted(found)]
+
+
+def _is_dicom_image(path: Path) -> bool:
+    return path.name.upper() != "DICOMDIR" and path.is_file() and is_dicom(path)
+
+
+def _row(path: Path, root: Path, label_keys: set[str], subject_keys: set[str]) -> Row:
+    names = [*path.parent.parts, _without_extension(path.name) or root.resolve().name]
+    label_at = next((at for at, name in enumerate(names[:-1]) if label_key(name) in label_keys), -1)
+    subject_at = next((at for at, name in enumerate(names) if name.casefold() in subject_keys), label_at + 1)
+    return {
+        "subject": names[subject_at],
+        "session": "_".join(names[subject_at + 1 :]),
+        "image": path.as_posix(),
+        "label": names[label_at] if label_at >= 0 else "",
+    }
+
+
+def _without_extension(name: str) -> str:
+    return next((name[: -len(suffix)] for suffix in NIFTI_SUFFIXES if name.lower().endswith(suffix)), name)

@@ -1,0 +1,57 @@
+"""What the workflow needs to know of the cohort to plan its jobs."""
+
+import hashlib
+import re
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from neurokan.cohort.tasks import Task
+
+_MAX_NAME = 60  # two of these and the suffixes must fit in a file name
+
+
+class Scan(BaseModel):
+    subject: str
+    session: str
+    image: str
+
+
+class CohortIndex(BaseModel):
+    scans: dict[str, Scan]
+    """By BIDS name, such as `sub-01` or `sub-01_ses-2`."""
+    tasks: dict[str, Task]
+    """Those that can run."""
+    notes: list[str]
+    """Why the others cannot."""
+
+
+def read_index(path: Path) -> CohortIndex:
+    return CohortIndex.model_validate_json(path.read_bytes())
+
+
+def by_bids_name(scans: list[Scan]) -> dict[str, Scan]:
+    subjects = _bids_labels({scan.subject: scan.subject for scan in scans})
+    sessions: dict[str, dict[str, str]] = defaultdict(dict)
+    for scan in scans:
+        sessions[scan.subject][scan.image] = scan.session
+    named = {}
+    for scan in scans:
+        name = f"sub-{subjects[scan.subject]}"
+        if scan.session or len(sessions[scan.subject]) > 1:
+            name += f"_ses-{_bids_labels(sessions[scan.subject])[scan.image]}"
+        named[name] = scan
+    return named
+
+
+def _bids_labels(texts: dict[str, str]) -> dict[str, str]:
+    """Letters and digits only, as BIDS wants; labels that would collide get a digest of their key."""
+    plain = {key: re.sub(r"^(sub|ses)-|[^A-Za-z0-9]", "", text)[:_MAX_NAME] for key, text in texts.items()}
+    uses = Counter(label.lower() for label in plain.values())
+    return {
+        key: label
+        if label and uses[label.lower()] == 1
+        else label + hashlib.sha256(key.encode()).hexdigest()[:8]
+        for key, label in plain.items()
+    }

@@ -1,0 +1,39 @@
+"""One DICOM series to one NIfTI file, through dcm2niix."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import dcm2niix
+
+from neurokan.errors import ScanError
+
+# Exit codes that dcm2niix gives to bad input. The others are about the machine.
+_BAD_INPUT = {
+    1: "dcm2niix could not read the series; a file may be cut short",
+    2: "the folder holds no DICOM images",
+    4: "a DICOM file is corrupt",
+    8: "dcm2niix could convert only part of the folder",
+    10: "the series has incomplete volumes",
+}
+
+
+def convert_series(series: Path, empty_folder: Path) -> Path:
+    options = ["-g", "i", "-d", "0", "-z", "n", "-b", "n", "-f", "scan", "-o", str(empty_folder)]
+    result = subprocess.run([dcm2niix.bin, *options, series.absolute()], capture_output=True, check=False)
+    if result.returncode in _BAD_INPUT:
+        _require_free_space(empty_folder)
+        raise ScanError(_BAD_INPUT[result.returncode])
+    result.check_returncode()
+    # dcm2niix exits 0 on a broken series, so what it said and wrote decides.
+    if re.search(rb"Interslice distance varies|Missing images", result.stdout + result.stderr):
+        raise ScanError("the series has missing or unevenly spaced slices; download it again")
+    volumes = list(empty_folder.glob("*.nii"))
+    if len(volumes) != 1:
+        raise ScanError(f"the folder converts to {len(volumes)} volumes; keep one T1 series in a folder")
+    return volumes[0]
+
+
+def _require_free_space(folder: Path) -> None:
+    """A full disk is the machine's fault, and must not be recorded against the scan."""
+    (folder / "probe").write_bytes(bytes(2**20))

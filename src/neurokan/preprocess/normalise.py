@@ -1,0 +1,35 @@
+"""The built-in engine after brain extraction: registration, crop and bias correction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neurokan.errors import ScanError
+from neurokan.preprocess.bias import bias_field
+from neurokan.preprocess.register import register
+from neurokan.space.template import CROP
+from neurokan.space.volume import Array, Volume, bounding_box
+
+
+@dataclass(frozen=True)
+class Normalised:
+    volume: Volume
+    """The brain on the crop's grid, zero outside."""
+    to_template: Array
+    field: Array
+    """What the volume was divided by."""
+
+
+def normalise(scan: Volume, mask: Volume) -> Normalised:
+    box = bounding_box(mask.data, margin=2)
+    head, mask = scan.cropped(box), mask.cropped(box)
+    brain = head.with_data(np.where(mask.data, head.data, 0))
+    if np.count_nonzero(brain.data > 0) < 0.9 * np.count_nonzero(mask.data):
+        raise ScanError("much of the brain is zero or negative; give the scan as it was acquired")
+    to_template = register(brain)
+    inside = mask.resampled(CROP, to_grid_world=to_template).data >= 0.5
+    # The only interpolation between the scan and the cached volume.
+    moved = head.resampled(CROP, to_grid_world=to_template)
+    moved = moved.with_data(np.where(inside, np.maximum(moved.data, 0), 0))
+    field = bias_field(moved)
+    return Normalised(moved.with_data(moved.data / field), to_template, field)
