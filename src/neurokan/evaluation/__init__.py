@@ -1,0 +1,1 @@
+"""Metrics from out-of-fold predictions."""

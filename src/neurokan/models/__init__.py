@@ -1,0 +1,6 @@
+"""The networks."""
+
+from neurokan.models.kan import KAN
+from neurokan.models.mpf_kansc import MPFKANSC
+
+__all__ = ["KAN", "MPFKANSC"]

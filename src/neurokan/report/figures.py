@@ -1,0 +1,99 @@
+"""The report's figures."""
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+from scipy import ndimage
+from sklearn.metrics import roc_curve
+
+from neurokan.report.study import Result
+from neurokan.space.atlas import aal3
+from neurokan.space.template import CROP, cropped_template
+
+BLUE, ORANGE, GREY = "#1f5f8b", "#d9730d", "#8a939b"
+STYLE = {
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.prop_cycle": mpl.cycler(color=[BLUE, ORANGE, "#3f8f5f", "#8b4f9f", GREY]),
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+    "figure.figsize": (3.4, 3.0),
+    "text.parse_math": False,  # class names are users' text
+}
+_OUTLINED_REGIONS = 5
+
+
+def roc(result: Result) -> Figure:
+    figure = Figure()
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
+    for index, name in enumerate(result.run.classes):
+        if (index or len(result.run.classes) > 2) and result.class_sizes[name]:
+            false_rate, true_rate, _ = roc_curve(result.targets == index, result.probabilities[:, index])
+            axes.plot(false_rate, true_rate, label=name, linewidth=1.8)
+    axes.set(xlabel="1 − specificity", ylabel="Sensitivity", aspect="equal")
+    axes.legend(loc="lower right")
+    return figure
+
+
+def confusion(result: Result) -> Figure:
+    figure = Figure()
+    axes, counts, classes = figure.subplots(), result.confusion, result.run.classes
+    shares = counts / np.maximum(1, counts.sum(1, keepdims=True))
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1.15)
+    for (row, column), count in np.ndenumerate(counts):
+        colour = "white" if shares[row, column] > 0.6 else "black"
+        axes.text(column, row, str(count), ha="center", va="center", color=colour, fontsize=12)
+    slant = {"rotation": 35, "ha": "right"} if sum(map(len, classes)) > 20 else {}
+    axes.set_xticks(range(len(classes)), classes, **slant)
+    axes.set_yticks(range(len(classes)), classes)
+    axes.set(xlabel="Predicted", ylabel="True")
+    axes.spines[:].set_visible(False)
+    return figure
+
+
+def learning(result: Result) -> Figure:
+    figure = Figure()
+    axes = figure.subplots()
+    for history in result.histories:
+        chosen = history[history["chosen"] == "true"]
+        axes.plot(history["epoch"], history["train_loss"], color=BLUE, linewidth=1)
+        axes.plot(history["epoch"], history["validation_loss"], color=ORANGE, linewidth=1)
+        axes.plot(chosen["epoch"], chosen["validation_loss"], "o", color=ORANGE, markersize=4)
+    axes.legend(["training (hybrid)", "validation (cross-entropy)", "chosen epoch"], fontsize=8)
+    axes.set(xlabel="Epoch", ylabel="Loss")
+    axes.set_ylim(0, axes.get_ylim()[1] * 1.3)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return figure
+
+
+def saliency(result: Result) -> Figure:
+    """The leading map on the template, cut through its top region."""
+    anatomy, heat = cropped_template().data, result.saliency.resampled(CROP).data
+    labels = aal3().labels.resampled(CROP, order=0).data
+    top = result.leading_regions["region_id"].to_numpy()[:_OUTLINED_REGIONS]
+    centre = np.round(ndimage.center_of_mass(labels == top[0] if len(top) else anatomy)).astype(int)
+    heat = np.clip(heat / (heat[anatomy > 0].max() or 1), 0, 1) * (anatomy > 0)
+    figure = Figure(figsize=(8, 3), facecolor="black")
+    for axis, axes in enumerate(figure.subplots(1, 3, width_ratios=[192, 160, 135])):
+        grey, warm, outlined = (
+            data.take(centre[axis], axis).T for data in (anatomy, heat, np.isin(labels, top))
+        )
+        axes.imshow(grey, cmap="gray", origin="lower", vmin=0, vmax=1.1)
+        image = axes.imshow(
+            warm, cmap="autumn", origin="lower", vmin=0, vmax=1, alpha=np.clip(2 * warm - 0.3, 0, 0.85)
+        )
+        if outlined.any():
+            axes.contour(outlined, [0.5], colors="#4fd1ff", linewidths=0.7)
+        axes.set_title(
+            f"{'xyz'[axis]} = {centre[axis] + CROP.affine[axis, 3]:.0f} mm", color="white", fontsize=9
+        )
+        for side, letter in zip((0.03, 0.93), "LR" if axis else "PA", strict=True):
+            axes.text(side, 0.92, letter, color="white", transform=axes.transAxes)
+        axes.set_axis_off()
+    bar = figure.colorbar(image, ax=figure.axes, shrink=0.6, ticks=[0, 0.5, 1])
+    bar.set_label("share of the peak", color="white")
+    bar.ax.tick_params(colors="white")
+    return figure

@@ -1,0 +1,60 @@
+"""Fill the report's template."""
+
+import base64
+import io
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+import matplotlib as mpl
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from neurokan import __version__
+from neurokan.explain.methods import METHODS
+from neurokan.report import figures
+from neurokan.report.cautions import cautions
+from neurokan.report.study import Result, Study
+
+_GALLERY_SCANS = 12
+_TOOLS = ("torch", "deepbet", "SimpleITK", "dcm2niix", "nilearn")
+
+
+def render(study: Study) -> str:
+    def draw(make: Callable[[Result], Figure], result: Result) -> str:
+        buffer = io.BytesIO()
+        with mpl.rc_context(figures.STYLE):
+            figure = make(result)
+            if study.synthetic:  # a figure copied out of the page keeps its label
+                figure.text(0.01, 0.01, "synthetic", color=figures.ORANGE, fontsize=8)
+            figure.savefig(buffer, format="png", dpi=180)
+        return _data_uri("png", buffer.getvalue())
+
+    labelled = study.qc.merge(study.scans[["subject", "image", "label"]])
+    usable = labelled[labelled["status"] == "ok"]
+    counts = labelled.groupby("label").agg(subjects=("subject", "nunique"), scans=("image", "size"))
+    counts["usable"] = usable.groupby("label").size().reindex(counts.index, fill_value=0)
+    pictured = labelled[labelled["picture"] != ""].sort_values(["status", "correlation"])
+
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    return environment.get_template("page.html").render(
+        study=study,
+        cautions=list(cautions(study)),
+        counts=counts,
+        gallery=pictured.head(_GALLERY_SCANS),
+        picture=lambda name: _data_uri("jpeg", (study.derivatives / name).read_bytes()),
+        draw=draw,
+        figures=figures,
+        methods=METHODS,
+        versions={"neurokan": __version__} | {tool: version(tool) for tool in _TOOLS},
+    )
+
+
+def _data_uri(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,1 @@
+"""Splits, the training cache and the training loop."""

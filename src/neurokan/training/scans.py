@@ -1,0 +1,46 @@
+"""The scans of one role in one fold, served in batches on the device."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from neurokan.training.volumes import VolumeStack
+
+_GPU_SHARE = 0.4  # of the free memory; the network needs the rest
+
+
+class Scans:
+    def __init__(self, stack: VolumeStack, target_of: Mapping[str, int], device: torch.device) -> None:
+        rows = [row for row, subject in enumerate(stack.subjects) if subject in target_of]
+        self.subjects = [stack.subjects[row] for row in rows]
+        self.targets = torch.tensor([target_of[subject] for subject in self.subjects], device=device)
+        self._volumes = [torch.from_numpy(stack.volumes[row]) for row in rows]
+        size = sum(volume.nbytes for volume in self._volumes)
+        if device.type == "cuda" and size < _GPU_SHARE * torch.cuda.mem_get_info(device)[0]:
+            self._volumes = [volume.to(device) for volume in self._volumes]
+
+    def __len__(self) -> int:
+        return len(self._volumes)
+
+    def batches(self, size: int, rng: np.random.Generator | None = None) -> Iterator[tuple[Tensor, Tensor]]:
+        """Volumes (scans, 1, X, Y, Z) and targets. With `rng` they are shuffled and shifted, for training."""
+        device = self.targets.device
+        order = np.arange(len(self)) if rng is None else rng.permutation(len(self))
+        targets = self.targets[torch.from_numpy(order).to(device)]
+        # Batch normalisation cannot train on one scan, so a last batch of one sits this epoch out.
+        for start in range(0, len(self) - (rng is not None), size):
+            chosen = order[start : start + size]
+            batch = torch.zeros(len(chosen), 1, *self._volumes[0].shape, device=device)
+            for slot, scan in zip(batch[:, 0], chosen, strict=True):
+                volume = self._volumes[scan].to(device)
+                if rng is not None:  # by one voxel, in one of six directions
+                    axis, forward = divmod(int(rng.integers(6)), 2)
+                    kept = volume.shape[axis] - 1
+                    slot, volume = slot.narrow(axis, forward, kept), volume.narrow(axis, 1 - forward, kept)
+                slot.copy_(volume)
+            yield batch, targets[start : start + size]
+
+    def training_steps(self, size: int) -> int:
+        return len(range(0, len(self) - 1, size))

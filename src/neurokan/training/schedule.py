@@ -1,0 +1,23 @@
+"""How the learning rate and the logits constraint change over a run."""
+
+import math
+
+_RISE_SHARE = 0.25
+_FLOOR = 0.04
+# The paper's 20 and 20 of 100 epochs, as shares, so that a short run uses the constraint too.
+_UNCONSTRAINED_SHARE = 0.2
+_RAMP_SHARE = 0.2
+
+
+def one_cycle(step: int, steps: int) -> float:
+    """The share of the peak learning rate at a step counted from 0: a linear rise, a cosine fall."""
+    progress = (step + 0.5) / steps
+    if progress < _RISE_SHARE:
+        return _FLOOR + (1 - _FLOOR) * progress / _RISE_SHARE
+    return (1 + math.cos(math.pi * (progress - _RISE_SHARE) / (1 - _RISE_SHARE))) / 2
+
+
+def constraint_ramp(epoch: int, epochs: int) -> float:
+    """The share of the constraint's weight in an epoch counted from 1."""
+    ramp = max(1, round(_RAMP_SHARE * epochs))
+    return min(1.0, max(0, epoch - round(_UNCONSTRAINED_SHARE * epochs)) / ramp)
