@@ -1,0 +1,3 @@
+from neurokan.cli import app
+
+app(prog_name="neurokan")

@@ -1,0 +1,5 @@
+"""The `neurokan` command."""
+
+from neurokan.cli.commands import app
+
+__all__ = ["app"]

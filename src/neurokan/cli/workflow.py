@@ -1,0 +1,70 @@
+"""Turn a command's options into settings, and start Snakemake on them."""
+
+import hashlib
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from neurokan.config.folders import with_absolute_paths
+from neurokan.config.resolve import Config, resolve
+from neurokan.errors import InputError
+from neurokan.files import write_text
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel holds the workflow inside the package; in a checkout it lies beside src/.
+_ROOT = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parents[1]
+
+
+def run_stage(stage: str, configs: list[str], options: Config, sets: list[str], passed: list[str]) -> int:
+    """Return the exit status."""
+    try:
+        config = resolve(*map(_read_config, configs), options, *map(_assignment, sets))
+        if not config["images"] and not config["phantom"]["subjects_per_class"]:
+            raise InputError("No scans are given. Name them with --images, or try `neurokan demo` first.")
+        config = with_absolute_paths(config)
+        text = json.dumps(config, indent=2)
+        # Named by content, so that a second command cannot change the settings under a running one.
+        config_file = Path(
+            config["out"], "work", "settings", f"{hashlib.sha256(text.encode()).hexdigest()[:12]}.json"
+        )
+        write_text(config_file, text)
+    except (InputError, OSError) as error:
+        print(error, file=sys.stderr)
+        return 2
+    command = [sys.executable, "-m", "snakemake", "all" if stage == "run" else stage]
+    command += ["--snakefile", str(_ROOT / "Snakefile"), "--directory", config["out"]]
+    command += ["--configfile", str(config_file), "--replace-workflow-config", "--cores", "all", *passed]
+    with subprocess.Popen(command) as snakemake:
+        # Ctrl-C reaches Snakemake too, which must be left the time to unlock the folder.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, lambda *_: snakemake.send_signal(signal.SIGINT))
+        return snakemake.wait()
+
+
+def _read_config(name: str) -> Config:
+    overlays = {path.stem: path for path in (_ROOT / "config").glob("*.yaml") if path.stem != "config"}
+    path = Path(name) if Path(name).is_file() else overlays.get(name)
+    if not path:
+        raise InputError(f"--config {name} is neither a file nor a shipped overlay ({', '.join(overlays)}).")
+    try:
+        content = yaml.safe_load(path.read_bytes()) or {}
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must hold settings as `key: value` lines.")
+    return content
+
+
+def _assignment(text: str) -> Config:
+    dotted, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--set {text} needs the form KEY=VALUE, such as training.epochs=20.")
+    layer: Any = value
+    for key in reversed(dotted.split(".")):
+        layer = {key: layer}
+    return layer

@@ -1,0 +1,1 @@
+"""What the Snakefile needs to plan and watch a run. It imports only what Snakemake brings."""

@@ -1,0 +1,50 @@
+"""The last lines of a run: what it made, ending with the path to open."""
+
+import csv
+from collections import Counter
+from pathlib import Path
+
+from neurokan.files import read_json
+
+
+def outcome(targets: set[str]) -> str:
+    if "cohort" in targets:
+        return _cohort()
+    if "preprocess" in targets:
+        return _preprocessed()
+    return _report() if "all" in targets else ""
+
+
+def _rows(path: str) -> list[dict[str, str]]:
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def _cohort() -> str:
+    labels = Counter(row["label"] or "no label" for row in _rows("cohort/scans.tsv"))
+    reasons = Counter(f"left out: {row['reason']}" for row in _rows("cohort/excluded.tsv"))
+    lines = [f"{count:6} {what}" for what, count in [*labels.most_common(), *reasons.most_common()]]
+    return "\n".join(
+        [*lines, *read_json(Path("work/cohort.json"))["notes"], str(Path("cohort/scans.tsv").absolute())]
+    )
+
+
+def _qc_line() -> str:
+    scans = _rows("preprocessed/qc.tsv")
+    return f"{sum(row['status'] == 'ok' for row in scans)} of {len(scans)} scans passed QC."
+
+
+def _preprocessed() -> str:
+    failed = [f"{row['subject']}: {row['reason']}" for row in _rows("preprocessed/qc.tsv") if row["reason"]]
+    return "\n".join([*failed[:10], _qc_line(), str(Path("preprocessed/qc.tsv").absolute())])
+
+
+def _report() -> str:
+    synthetic = any(row["synthetic"] == "true" for row in _rows("preprocessed/qc.tsv"))
+    aucs = [
+        f"{row['task']}: AUC {float(row['value']):.2f} ({float(row['low']):.2f} to {float(row['high']):.2f})"
+        + (", on synthetic scans" if synthetic else "")
+        for row in _rows("metrics.tsv")
+        if row["metric"] == "auc"
+    ]
+    return "\n".join([_qc_line(), *aucs, str(Path("report.html").absolute())])

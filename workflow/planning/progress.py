@@ -1,0 +1,178 @@
+"""One line of progress with the time remaining, in place of Snakemake's paragraph for each job.
+
+Snakemake's log file keeps everything, and dry runs, `--verbose` and `-p` show it all as usual.
+"""
+
+import logging
+import re
+import shutil
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from snakemake.logging import logger
+from snakemake_interface_logger_plugins.common import LogEvent
+
+from planning.outcome import outcome
+from planning.package import EXPLAINED
+
+_DEFAULT_SECONDS = 3.0
+_LOG_LINES_SHOWN = 15
+_STEP = re.compile(r"(\d+)/(\d+)$")
+_CHATTER = re.compile(r"(Building DAG|Using shell|Updating checkpoint|Conda environments: |Assuming unrest)")
+
+
+class Progress:
+    def __init__(self, workflow: Any) -> None:
+        self._workflow = workflow
+        self._guesses: dict[str, Callable[[Any], float]] = {}
+        self._pending: dict[int, Any] = {}
+        self._started: dict[int, float] = {}
+        # By rule, over finished jobs: their ratio is how this machine compares with the guess.
+        self._took: Counter[str] = Counter()
+        self._guessed: Counter[str] = Counter()
+        self._done = 0
+        self._began = 0.0
+        self._failures: list[str] = []
+        self._lock = threading.RLock()
+        self._stop = threading.Event()
+        self._ticker = threading.Thread(target=self._tick, daemon=True)
+        self._terminal = sys.stderr.isatty()
+        for handler in logger.handlers:
+            if handler.name == "DefaultStreamHandler" and workflow.is_main_process:
+                handler.addFilter(self._observe)
+
+    def expect(self, rule: str, seconds: float | Callable[[Any], float]) -> None:
+        """A guess at how long one job of `rule` takes."""
+        self._guesses[rule] = seconds if callable(seconds) else lambda _job: seconds
+
+    def start(self) -> None:
+        self._began = time.monotonic()
+        self._plan()
+        self._ticker.start()
+
+    def finish(self) -> None:
+        self._stop.set()
+        self._ticker.join()
+        took = f"Ran {self._done} jobs in {duration(time.monotonic() - self._began)}."
+        self._say("\n".join(dict.fromkeys(self._failures)) or took)
+
+    def print_outcome(self) -> None:
+        if text := outcome({job.name for job in self._workflow.dag.targetjobs}):
+            print(text, flush=True)
+
+    def _observe(self, record: logging.LogRecord) -> bool:
+        """Follow Snakemake's events, and say whether the console should show this one."""
+        event, fields, output = getattr(record, "event", None), vars(record), self._workflow.output_settings
+        with self._lock:
+            if event == LogEvent.JOB_STARTED and self._began:
+                self._started |= dict.fromkeys(fields["jobs"], time.monotonic())
+                if self._started.keys() - self._pending.keys() or self._awaiting_cohort():
+                    self._plan()
+            elif event == LogEvent.JOB_FINISHED and self._began:
+                self._finished(fields["job_id"])
+            elif event == LogEvent.JOB_ERROR:
+                self._started.pop(fields["jobid"], None)
+                self._failures.append(_failure(fields["rule_name"], fields["log"]))
+        if self._workflow.dryrun:
+            return True
+        if str(record.msg).startswith("Nothing to be done"):  # Snakemake calls no hook in this case
+            self._say(record.msg)
+            self.print_outcome()
+            return False
+        if output.verbose or output.printshellcmds:
+            return True
+        if record.levelno >= logging.WARNING:
+            return not (self._failures or "CalledProcessError" in str(record.msg))
+        return not (self._began or event or _CHATTER.match(str(record.msg)))
+
+    def _plan(self) -> None:
+        dag = self._workflow.dag
+        self._pending = {dag.jobid(job): job for job in dag.needrun_jobs() if not job.is_norun}
+
+    def _awaiting_cohort(self) -> bool:
+        return any(job.is_checkpoint for job in self._pending.values())
+
+    def _finished(self, number: int) -> None:
+        started = self._started.pop(number, None)
+        if (job := self._pending.pop(number, None)) and started:
+            self._done += 1
+            self._took[job.name] += time.monotonic() - started
+            self._guessed[job.name] += self._guess(job)
+
+    def _guess(self, job: Any) -> float:
+        return self._guesses.get(job.name, lambda _job: _DEFAULT_SECONDS)(job)
+
+    def _line(self) -> str:
+        took, guessed, finished_share, doing = self._took.copy(), self._guessed.copy(), {}, ""
+        for number, started in self._started.items():
+            if not (job := self._pending.get(number)):
+                continue
+            elapsed, said = time.monotonic() - started, _last_lines(job.log, 1)
+            if step := _STEP.search(said):
+                finished_share[number] = int(step[1]) / int(step[2])
+                took[job.name] += elapsed
+                guessed[job.name] += finished_share[number] * self._guess(job)
+            else:
+                finished_share[number] = min(0.9, elapsed / self._guess(job))
+            place = " ".join(
+                f"{key} {job.wildcards.get(key)}" for key in ("task", "fold") if job.wildcards.get(key)
+            )
+            doing = ", ".join(filter(None, [(job.rule.docstring or job.name).strip(), place, step and said]))
+        # The ten seconds on both sides keep a job's start-up from passing for its pace.
+        remaining = sum(
+            self._guess(job)
+            * (1 - finished_share.get(number, 0))
+            * (took[job.name] + 10)
+            / (guessed[job.name] + 10)
+            * min(1, job.threads / (self._workflow.cores or 1))
+            for number, job in self._pending.items()
+        )
+        elapsed = duration(time.monotonic() - self._began)
+        if self._awaiting_cohort():
+            return doing and f"[{elapsed}] {doing}"
+        total = self._done + len(self._pending)
+        return (
+            doing and f"[{elapsed}] {self._done}/{total} jobs, about {duration(remaining)} remaining. {doing}"
+        )
+
+    def _tick(self) -> None:
+        pause = 1.0
+        while not self._stop.wait(pause):
+            with self._lock:
+                line = self._line()
+            if line:
+                self._say(line, transient=True)
+                pause = 1.0 if self._terminal else max(10.0, (time.monotonic() - self._began) / 30)
+
+    def _say(self, text: str, transient: bool = False) -> None:
+        if self._terminal and transient:
+            sys.stderr.write(f"\r\033[K{text[: shutil.get_terminal_size().columns - 1]}")
+        else:
+            sys.stderr.write(("\r\033[K" if self._terminal else "") + text + "\n")
+        sys.stderr.flush()
+
+
+def duration(seconds: float) -> str:
+    minutes, spare = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {spare} s" if minutes else f"{spare} s"
+
+
+def _last_lines(logs: list[str], count: int) -> str:
+    texts = [Path(log).read_text(errors="replace") for log in logs if Path(log).exists()]
+    return "\n".join("".join(texts).splitlines()[-count:])
+
+
+def _failure(rule: str, logs: list[str]) -> str:
+    tail = _last_lines(logs, _LOG_LINES_SHOWN)
+    _, explained, message = tail.partition(EXPLAINED)
+    if explained:
+        return message
+    where = ", ".join(str(Path(log).absolute()) for log in logs)
+    return f"A job of the rule {rule} failed, or was killed for want of memory. The end of {where}:\n{tail}"

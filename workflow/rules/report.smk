@@ -1,0 +1,33 @@
+# The report.
+
+
+rule report:
+    """Writing the report"""
+    input:
+        of_every_fold("predictions.tsv", "history.tsv", "about.json"),
+        index_file=rules.index_cohort.output.index_file,
+        scans=rules.index_cohort.output.scans,
+        excluded=rules.index_cohort.output.excluded,
+        qc=rules.qc.output.table,
+        splits=rules.split.output.splits,
+        metrics=rules.metrics.output.table,
+        regions=rules.regions.output.table,
+        maps=rules.regions.output.maps,
+    output:
+        report="report.html",
+    log:
+        "logs/report.log",
+    conda:
+        ENVIRONMENT
+    params:
+        call=call(
+            "report",
+            runs=runs,
+            settings={key: settings[key] for key in ("preprocess", "training", "phantom")},
+        ),
+        files=named_files(),
+    shell:
+        JOB
+
+
+progress.expect("report", seconds=6)

@@ -1,0 +1,54 @@
+# Settings, the working folder, and the one way in which every rule calls its script.
+import sys
+from pathlib import Path
+
+import psutil
+from snakemake.settings.types import DeploymentMethod
+from snakemake.utils import available_cpu_count
+
+ROOT = Path(workflow.basedir)
+sys.path.insert(0, str(ROOT / "workflow"))
+from planning.package import import_neurokan
+
+import_neurokan()
+from neurokan.config.folders import with_absolute_paths
+from neurokan.config.resolve import resolve
+from neurokan.errors import InputError
+from planning.jobs import JOB, call, launcher, named_files
+from planning.progress import Progress
+
+if workflow.overwrite_workdir:  # --directory
+    config["out"] = str(Path.cwd())
+try:
+    settings = with_absolute_paths(resolve(config))
+except InputError as error:
+    sys.exit(str(error))
+
+
+# Snakemake's own records live here too, with relative paths, so the folder can be moved.
+workdir: settings["out"]
+
+
+ENVIRONMENT = str(ROOT / "envs/neurokan.yaml")
+LAUNCH = launcher(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
+
+if workflow.is_main_process and workflow.resource_settings.nodes is None:
+    # On this machine, more jobs than it has cores or memory for would only slow each other or be killed.
+    workflow.register_resource("_cores", min(workflow.cores or 1, available_cpu_count()))
+    if "mem_mb" not in workflow.global_resources:
+        workflow.register_resource("mem_mb", int(psutil.virtual_memory().total * 0.7 / 1e6))
+
+progress = Progress(workflow)
+
+
+onstart:
+    progress.start()
+
+
+onsuccess:
+    progress.finish()
+    progress.print_outcome()
+
+
+onerror:
+    progress.finish()

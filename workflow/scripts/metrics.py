@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from neurokan.evaluation.metrics import metrics_table
+from neurokan.tables import read_tsv, write_tsv
+from neurokan.training.runs import Run
+
+
+def main(runs: list[Run], splits: Path, table: Path) -> None:
+    write_tsv(table, metrics_table(runs, read_tsv(splits)))

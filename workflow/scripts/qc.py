@@ -1,0 +1,13 @@
+from pathlib import Path
+
+from neurokan.cohort.index import read_index
+from neurokan.preprocess.derivatives import read_record
+from neurokan.preprocess.summary import describe_derivatives, qc_table
+from neurokan.tables import write_tsv
+
+
+def main(index_file: Path, record_pattern: str, table: Path, description: Path) -> None:
+    scans = read_index(index_file).scans
+    records = {scan: read_record(Path(record_pattern.format(scan=scan))) for scan in scans}
+    write_tsv(table, qc_table(scans, records))
+    describe_derivatives(description)

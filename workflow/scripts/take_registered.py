@@ -1,0 +1,17 @@
+from pathlib import Path
+
+import numpy as np
+
+from neurokan.preprocess.cache import cache_volume
+from neurokan.preprocess.derivatives import Derivatives, recording
+from neurokan.preprocess.quality import registered_scores
+from neurokan.preprocess.read import read_scan
+from neurokan.space.volume import save_volume
+
+
+def main(scan: str, source: Path, derivatives: Path, record: Path) -> None:
+    files = Derivatives(derivatives, scan)
+    with recording(record, files.volume, files.matrix, files.picture, files.mask) as result:
+        volume = read_scan(source).reoriented()
+        cache_volume(volume, np.eye(4), registered_scores(volume), files, result)
+        save_volume(files.mask, volume.with_data(volume.data != 0), space="mni")
