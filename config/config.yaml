@@ -49,8 +49,8 @@ phantom:
   - ParaHippocampal_R
   - Amygdala_L
   - Amygdala_R
-  # The share of tissue that the worst patient has lost there; the mildest has lost 70% of that.
-  atrophy: 0.7
+  # The share of tissue that the worst patient has lost there; the mildest has lost 80% of that.
+  atrophy: 1.0
   # The voxel size of the synthetic scans.
   voxel_mm: 1.5
   # Fixes every head.

@@ -6,5 +6,5 @@ phantom:
   subjects_per_class: 15
 training:
   folds: 3
-  epochs: 10
+  epochs: 12
   voxel_mm: 2

@@ -25,7 +25,7 @@ def _file_digest(path: Path) -> str:
 
 
 def code_digest(script: Path) -> str:
-    """Covers the script, the package's modules that it imports however indirectly, and files named like them."""
+    """Covers the script, the modules that it imports however indirectly, and files named like them."""
     files, pending = set(), {script}
     while pending:
         files |= pending

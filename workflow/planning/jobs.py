@@ -9,14 +9,12 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+from planning.allocator import ALLOCATOR
 from planning.digests import code_digest
 from planning.package import SCRIPTS
 
 # The command is tracked as this text, so the paths in LAUNCH may change freely.
 JOB = "{LAUNCH} {params.call:q} {params.files:q} > {log:q} 2>&1"
-
-# An allocator that keeps its pages makes PyTorch on a CPU half again as fast.
-_ALLOCATOR = "THP_MEM_ALLOC_ENABLE=1 MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=68719476736"
 
 
 def call(script: str, **arguments: Any) -> Callable[[Any], str]:
@@ -48,4 +46,4 @@ def _evaluated(arguments: dict[str, Any], wildcards: Any) -> dict[str, Any]:
 
 def launcher(in_conda: bool) -> str:
     python = ["python", "-I"] if in_conda else [sys.executable, "-P"]
-    return f"{_ALLOCATOR} {shlex.join([*python, str(SCRIPTS / 'launch.py')])}"
+    return shlex.join(["env", *map("=".join, ALLOCATOR.items()), *python, str(SCRIPTS / "launch.py")])

@@ -9,10 +9,10 @@ import shutil
 import sys
 import threading
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
@@ -33,8 +33,8 @@ class Progress:
         self._pending: dict[int, Any] = {}
         self._started: dict[int, float] = {}
         # By rule, over finished jobs: their ratio is how this machine compares with the guess.
-        self._took: Counter[str] = Counter()
-        self._guessed: Counter[str] = Counter()
+        self._took: dict[str, float] = defaultdict(float)
+        self._guessed: dict[str, float] = defaultdict(float)
         self._done = 0
         self._began = 0.0
         self._failures: list[str] = []
@@ -60,6 +60,11 @@ class Progress:
         self._ticker.join()
         took = f"Ran {self._done} jobs in {duration(time.monotonic() - self._began)}."
         self._say("\n".join(dict.fromkeys(self._failures)) or took)
+
+    def refuse(self, message: str) -> NoReturn:
+        """Stop the run from inside a rule's planning. Once jobs run, Snakemake drops an exit's message."""
+        self._failures.append(message)
+        sys.exit(message)
 
     def print_outcome(self) -> None:
         if text := outcome({job.name for job in self._workflow.dag.targetjobs}):
@@ -132,12 +137,12 @@ class Progress:
             * min(1, job.threads / (self._workflow.cores or 1))
             for number, job in self._pending.items()
         )
-        elapsed = duration(time.monotonic() - self._began)
+        clock = duration(time.monotonic() - self._began)
         if self._awaiting_cohort():
-            return doing and f"[{elapsed}] {doing}"
+            return doing and f"[{clock}] {doing}"
         total = self._done + len(self._pending)
         return (
-            doing and f"[{elapsed}] {self._done}/{total} jobs, about {duration(remaining)} remaining. {doing}"
+            doing and f"[{clock}] {self._done}/{total} jobs, about {duration(remaining)} remaining. {doing}"
         )
 
     def _tick(self) -> None:

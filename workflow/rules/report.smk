@@ -1,5 +1,7 @@
 # The report.
 
+REPORTED = ["preprocess", "training"] + ([] if settings["images"] else ["phantom"])
+
 
 rule report:
     """Writing the report"""
@@ -20,11 +22,7 @@ rule report:
     conda:
         ENVIRONMENT
     params:
-        call=call(
-            "report",
-            runs=runs,
-            settings={key: settings[key] for key in ("preprocess", "training", "phantom")},
-        ),
+        call=call("report", runs=runs, settings={key: settings[key] for key in REPORTED}),
         files=named_files(),
     shell:
         JOB

@@ -25,7 +25,7 @@ def fold_of(experiment, task, fold):
 def runs(wildcards=None):
     index = cohort_index()
     if not index["tasks"]:
-        sys.exit("\n".join(index["notes"]))
+        progress.refuse("\n".join(index["notes"]))
     return [
         {
             "experiment": EXPERIMENT,

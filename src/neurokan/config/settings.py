@@ -22,33 +22,33 @@ class Preprocess(_Section):
 
 
 class Training(_Section):
-    folds: int = Field(5, ge=2, le=100)
+    folds: int = Field(default=5, ge=2, le=100)
     """Cross-validation folds, by subject and stratified."""
-    epochs: int = Field(40, ge=1)
+    epochs: int = Field(default=40, ge=1)
     """Passes over the training subjects in each fold."""
-    voxel_mm: float | None = Field(None, gt=0, le=8)
+    voxel_mm: float | None = Field(default=None, gt=0, le=8)
     """Train on a coarser grid than the volumes' own; 2 is about five times as fast as 1."""
-    batch_size: int = Field(4, ge=2)
+    batch_size: int = Field(default=4, ge=2)
     """Scans in each step."""
-    learning_rate: float = Field(0.001, gt=0)
+    learning_rate: float = Field(default=0.001, gt=0)
     """The peak of AdamW's one-cycle schedule."""
-    weight_decay: float = Field(0.01, ge=0)
+    weight_decay: float = Field(default=0.01, ge=0)
     """AdamW's weight decay."""
-    constraint_weight: float = Field(0.2, ge=0)
+    constraint_weight: float = Field(default=0.2, ge=0)
     """The final weight of the logits constraint in the hybrid loss."""
-    validation_share: float = Field(0.15, gt=0, le=0.5)
+    validation_share: float = Field(default=0.15, gt=0, le=0.5)
     """The share of each fold's training subjects that is held back to choose the epoch."""
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     """Fixes the splits, the initial weights and the augmentation."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` takes an NVIDIA GPU where there is one."""
 
 
 class Phantom(_Section):
-    subjects_per_class: int = Field(0, ge=0)
+    subjects_per_class: int = Field(default=0, ge=0)
     """With no `images`, generate this many synthetic controls and as many patients."""
     regions: list[str] = Field(
-        [
+        default=[
             "Hippocampus_L",
             "Hippocampus_R",
             "ParaHippocampal_L",
@@ -58,11 +58,11 @@ class Phantom(_Section):
         ]
     )
     """The AAL3 regions in which the patients have atrophy."""
-    atrophy: float = Field(0.7, ge=0, le=1)
-    """The share of tissue that the worst patient has lost there; the mildest has lost 70% of that."""
-    voxel_mm: float = Field(1.5, ge=0.8, le=3)
+    atrophy: float = Field(default=1.0, ge=0, le=1)
+    """The share of tissue that the worst patient has lost there; the mildest has lost 80% of that."""
+    voxel_mm: float = Field(default=1.5, ge=0.8, le=3)
     """The voxel size of the synthetic scans."""
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     """Fixes every head."""
 
 
@@ -74,7 +74,7 @@ class Settings(_Section):
     out: str = "results"
     """The folder that the run writes."""
     tasks: dict[str, dict[str, str]] = Field(
-        _TASKS, json_schema_extra={"propertyNames": {"pattern": "^[A-Za-z0-9][A-Za-z0-9_-]*$"}}
+        default=_TASKS, json_schema_extra={"propertyNames": {"pattern": "^[A-Za-z0-9][A-Za-z0-9_-]*$"}}
     )
     """Each task maps labels to classes, controls first, and runs when two of its classes are present."""
     preprocess: Preprocess = Preprocess()

@@ -1,7 +1,10 @@
 """Grad-CAM for each plane of MPF-KANSC, on the scans that a fold held out."""
 
+from collections import Counter
 from contextlib import ExitStack
 from functools import partial
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,6 +14,7 @@ from torch import Tensor, nn
 from neurokan.explain.methods import METHODS
 from neurokan.files import atomic
 from neurokan.models.mpf_kansc import MPFKANSC, PLANES
+from neurokan.space.volume import Array
 from neurokan.training.fold import load_model
 from neurokan.training.hardware import choose_device
 from neurokan.training.runs import Fold
@@ -18,48 +22,86 @@ from neurokan.training.scans import Scans
 from neurokan.training.volumes import VolumeStack
 
 
-def gradcam(model: MPFKANSC, volumes: Tensor, stages: list[int]) -> dict[int, Tensor]:
-    """Signed maps of the evidence against the first class, as (scans, planes, x, y, z) for each stage.
+class _Stage(NamedTuple):
+    """Both are (planes, channels, x, y, z)."""
 
-    A cell of stage `s` covers 2^s voxels a side, from the volume's first corner.
+    features: Tensor
+    gradient: Tensor
+    """Of the log odds against the first class."""
+
+
+class _Mean:
+    """The mean of the scans' own Grad-CAM maps."""
+
+    def __init__(self) -> None:
+        self._sum = torch.zeros(())
+
+    def add(self, stage: _Stage, weight: float) -> None:
+        importance = stage.gradient.mean((2, 3, 4), keepdim=True)
+        self._sum = self._sum + weight * (importance * stage.features).sum(1).relu()
+
+    def map(self) -> Tensor:
+        return self._sum
+
+
+class _Contrast:
+    """The groups' difference in features times their mean gradient: each cell's part in their log odds' gap.
+
+    The gradient stays local. Averaged over the brain, it can have the wrong sign just where a lesion is.
     """
-    features: dict[tuple[int, str], Tensor] = {}
 
-    def keep(key: tuple[int, str], _stage: nn.Module, _inputs: object, output: Tensor) -> None:
-        features[key] = output.requires_grad_()
+    def __init__(self) -> None:
+        self._features = self._gradient = torch.zeros(())
 
-    with ExitStack() as hooks:
-        for stage in stages:
-            for plane in PLANES:
-                layer = model.get_submodule(f"backbones.{plane}.{stage - 1}")
-                hooks.enter_context(layer.register_forward_hook(partial(keep, (stage, plane))))
-        logits = model(volumes)
-    log_odds = logits[:, 1:].logsumexp(1) - logits[:, 0]
-    gradients = dict(zip(features, torch.autograd.grad(log_odds.sum(), list(features.values())), strict=True))
-    maps = {
-        key: (gradients[key].mean((2, 3, 4), keepdim=True) * features[key].detach()).sum(1)
-        for key in features
-    }
-    return {stage: torch.stack([maps[stage, plane] for plane in PLANES], dim=1) for stage in stages}
+    def add(self, stage: _Stage, weight: float) -> None:
+        self._features = self._features + weight * stage.features
+        self._gradient = self._gradient + abs(weight) * stage.gradient
+
+    def map(self) -> Tensor:
+        return (self._features * self._gradient).sum(1)
 
 
 def explain_fold(fold: Fold, stack: VolumeStack, splits: pd.DataFrame, wanted_device: str) -> None:
-    """Save each method's group map (planes, x, y, z), where the fold holds the groups that it needs."""
     device = choose_device(wanted_device)
-    # With frozen weights, gradients flow only as far back as the earliest stage in use.
-    model = load_model(fold.weights, device).requires_grad_(False)
-    scans = Scans(stack, fold.targets(splits, "test"), device)
-    patient = scans.targets.cpu().numpy() > 0
-    # A subject counts once, however many scans it has.
-    share = 1 / pd.Series(scans.subjects).map(pd.Series(scans.subjects).value_counts()).to_numpy()
-    weights = {
-        name: weigh for name, method in METHODS.items() if (weigh := method.weights(patient, share)).any()
-    }
-    sums = dict.fromkeys(weights, np.float32(0))
-    for scan, (volumes, _) in enumerate(scans.batches(1)):
-        maps = gradcam(model, volumes, [method.stage for method in METHODS.values()])
-        for name in weights:
-            cam = maps[METHODS[name].stage][0]
-            sums[name] += weights[name][scan] * (cam if METHODS[name].contrast else cam.relu()).cpu().numpy()
+    maps = gradcam(load_model(fold.weights, device), Scans(stack, fold.targets(splits, "test"), device))
     with atomic(fold.saliency) as scratch:
-        np.savez(scratch, allow_pickle=False, **sums)
+        np.savez(scratch, allow_pickle=False, **maps)
+
+
+def gradcam(model: MPFKANSC, scans: Scans) -> dict[str, Array]:
+    """The group map (planes, x, y, z) of each method whose groups are among `scans`."""
+    # With frozen weights, gradients flow only as far back as the earliest stage in use.
+    model.requires_grad_(False)
+    patient, scans_of = scans.targets.cpu().numpy() > 0, Counter(scans.subjects)
+    share = np.array([1 / scans_of[subject] for subject in scans.subjects])
+    weights = {name: method.weights(patient, share) for name, method in METHODS.items()}
+    groups: dict[str, _Contrast | _Mean] = {
+        name: _Contrast() if METHODS[name].contrast else _Mean() for name in METHODS if weights[name].any()
+    }
+    for scan, (volume, _) in enumerate(scans.batches(1)):
+        stages = _probe(model, volume)
+        for name, group in groups.items():
+            group.add(stages[METHODS[name].stage], float(weights[name][scan]))
+    return {name: group.map().numpy(force=True) for name, group in groups.items()}
+
+
+def _probe(model: MPFKANSC, volume: Tensor) -> dict[int, _Stage]:
+    """What each stage in use makes of a batch of one scan."""
+    outputs: dict[tuple[int, str], Tensor] = {}
+
+    def keep(key: tuple[int, str], _layer: nn.Module, _inputs: object, output: Tensor) -> None:
+        outputs[key] = output.requires_grad_()
+
+    stages = {method.stage for method in METHODS.values()}
+    with ExitStack() as hooks:
+        for stage, plane in product(stages, PLANES):
+            layer = model.get_submodule(f"backbones.{plane}.{stage - 1}")
+            hooks.enter_context(layer.register_forward_hook(partial(keep, (stage, plane))))
+        (logits,) = model(volume)
+    log_odds = logits[1:].logsumexp(0) - logits[0]
+    gradients = dict(zip(outputs, torch.autograd.grad(log_odds, list(outputs.values())), strict=True))
+
+    def planes(found: dict[tuple[int, str], Tensor], stage: int) -> Tensor:
+        return torch.cat([found[stage, plane].detach() for plane in PLANES])
+
+    return {stage: _Stage(planes(outputs, stage), planes(gradients, stage)) for stage in stages}

@@ -11,7 +11,7 @@ from neurokan.space.volume import Array
 class Method:
     stage: int
     contrast: bool
-    """Patients' signed maps minus controls'; otherwise the positive part of the patients' alone."""
+    """Patients minus controls; otherwise the patients alone."""
     summary: str
 
     @property
@@ -28,6 +28,6 @@ class Method:
 
 
 METHODS = {
-    "gradcam-contrast": Method(2, True, "Grad-CAM at the second stage, patients minus controls"),
+    "gradcam-contrast": Method(2, True, "Local Grad-CAM at stage 2, patients minus controls"),
     "gradcam": Method(5, False, "The paper's Grad-CAM at the last stage, in patients"),
 }

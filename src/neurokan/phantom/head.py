@@ -102,13 +102,14 @@ def _body() -> tuple[Array, Array]:
     brain = template().resampled(_BODY, order=0).data
     mask = ndimage.binary_fill_holes(brain > 0)
     depth = ndimage.gaussian_filter(ndimage.distance_transform_edt(~mask).astype(np.float32), 1)
-    x, y, z = (
-        axis + origin
-        for axis, origin in zip(np.indices(_BODY.shape, sparse=True), _BODY.affine[:3, 3], strict=True)
-    )
+    i, j, k = np.indices(_BODY.shape, sparse=True)
+    x, y, z = i + _BODY.affine[0, 3], j + _BODY.affine[1, 3], k + _BODY.affine[2, 3]
 
-    def ellipsoid(centre: tuple[int, int, int], radii: tuple[int, int, int]) -> Array:
-        return sum(((axis - at) / r) ** 2 for axis, at, r in zip((abs(x), y, z), centre, radii, strict=True))
+    def ellipsoid(at: tuple[int, int, int], radii: tuple[int, int, int]) -> Array:
+        """Below 1 inside it, and inside its mirror image."""
+        return (
+            ((abs(x) - at[0]) / radii[0]) ** 2 + ((y - at[1]) / radii[1]) ** 2 + ((z - at[2]) / radii[2]) ** 2
+        )
 
     neck, face = ellipsoid((0, -35, -140), (56, 60, 150)), ellipsoid((0, 35, -72), (60, 55, 70))
     layers = [
@@ -119,7 +120,8 @@ def _body() -> tuple[Array, Array]:
         (np.minimum(neck, face) < 0.8, _MUSCLE),
         ((depth < 13) | (np.minimum(neck, face) < 1), _FAT),
     ]
-    return np.select(*zip(*layers, strict=True), default=0).astype(np.float32), mask
+    places, tissues = zip(*layers, strict=True)
+    return np.select(places, tissues).astype(np.float32), mask
 
 
 @cache

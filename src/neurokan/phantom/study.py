@@ -13,7 +13,7 @@ from neurokan.phantom.head import make_head
 from neurokan.space.volume import save_volume
 from neurokan.tables import write_tsv
 
-_MILDEST = 0.7
+_MILDEST = 0.8
 
 log = logging.getLogger(__name__)
 

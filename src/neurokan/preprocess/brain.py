@@ -28,7 +28,7 @@ def brain_mask(scan: Volume) -> Volume:
     head = upright.cropped(box)
     try:
         # The network runs once, so TorchScript's profiling pass would never pay for itself.
-        with torch.jit.optimized_execution(False):
+        with torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
             _, found, _ = _deepbet().run(nib.Nifti1Image(head.data, head.affine))
     except (AssertionError, ValueError) as error:  # how deepbet says that its mask is empty
         raise ScanError("brain extraction found no brain") from error

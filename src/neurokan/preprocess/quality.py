@@ -76,4 +76,4 @@ def save_picture(path: Path, volume: Volume) -> None:
         spare = (max(CROP.shape) - colour.shape[1]) // 2
         panels.append(np.pad(np.rot90(colour), [(spare, spare), (0, 0), (0, 0)]))
     with atomic(path) as scratch:
-        Image.fromarray(np.hstack(panels)).save(scratch, quality=80)
+        Image.fromarray(np.hstack(panels)).save(scratch, quality=80, subsampling=0)

@@ -98,7 +98,7 @@ def _refine(start: Array, image: Volume, voxel_mm: int) -> tuple[float, Array]:
 
 def _trilinear(data: Array, indices: Array) -> tuple[Array, Array]:
     """Values (N) and their exact slopes along each axis (3×N) at fractional indices (3×N)."""
-    indices = np.clip(indices, 0, np.float32(data.shape)[:, None] - 1.001)
+    indices = np.clip(indices, 0, np.array(data.shape, np.float32)[:, None] - 1.001)
     floor = np.floor(indices)
     x, y, z = indices - floor
     offsets = np.ravel_multi_index(tuple(np.indices((2, 2, 2))), data.shape)

@@ -44,7 +44,7 @@ def usable_scans(qc: Path) -> pd.DataFrame:
     if usable.empty:
         first = table.iloc[0]
         raise InputError(
-            f"No scan passed QC; for {first['subject']}: {first['reason']}. Every reason is in {qc.absolute()}."
+            f"No scan passed QC; for {first['subject']}: {first['reason']}. The rest are in {qc.absolute()}."
         )
     return usable
 

@@ -1,6 +1,7 @@
 """The report's figures."""
 
-import matplotlib as mpl
+from typing import Any
+
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -12,11 +13,10 @@ from neurokan.space.atlas import aal3
 from neurokan.space.template import CROP, cropped_template
 
 BLUE, ORANGE, GREY = "#1f5f8b", "#d9730d", "#8a939b"
-STYLE = {
+STYLE: Any = {
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "axes.prop_cycle": mpl.cycler(color=[BLUE, ORANGE, "#3f8f5f", "#8b4f9f", GREY]),
     "legend.frameon": False,
     "figure.constrained_layout.use": True,
     "figure.figsize": (3.4, 3.0),
@@ -46,7 +46,7 @@ def confusion(result: Result) -> Figure:
     for (row, column), count in np.ndenumerate(counts):
         colour = "white" if shares[row, column] > 0.6 else "black"
         axes.text(column, row, str(count), ha="center", va="center", color=colour, fontsize=12)
-    slant = {"rotation": 35, "ha": "right"} if sum(map(len, classes)) > 20 else {}
+    slant: Any = {"rotation": 35, "ha": "right"} if sum(map(len, classes)) > 20 else {}
     axes.set_xticks(range(len(classes)), classes, **slant)
     axes.set_yticks(range(len(classes)), classes)
     axes.set(xlabel="Predicted", ylabel="True")

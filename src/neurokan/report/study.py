@@ -60,6 +60,11 @@ class Study:
         return bool((self.qc["synthetic"] == "true").any())
 
     @property
+    def planted(self) -> list[str]:
+        """The regions with atrophy, if this study generated its own heads."""
+        return self.settings.phantom.regions if self.settings.phantom.subjects_per_class else []
+
+    @property
     def failed(self) -> pd.DataFrame:
         return self.qc[self.qc["status"] == "failed"]
 

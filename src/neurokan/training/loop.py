@@ -22,7 +22,9 @@ from neurokan.training.step import Step
 log = logging.getLogger(__name__)
 
 
-def fit(model: MPFKANSC, train: Scans, validation: Scans, settings: Training) -> pd.DataFrame:
+def fit(
+    model: MPFKANSC, train: Scans, validation: Scans, settings: Training, compiled: bool = False
+) -> pd.DataFrame:
     """Train `model`, leave it at the chosen epoch, and return the history.
 
     That epoch has the least validation loss among those with the constraint at its full weight.
@@ -32,7 +34,7 @@ def fit(model: MPFKANSC, train: Scans, validation: Scans, settings: Training) ->
     with mixed_precision(device):
         # Running statistics start from real scans; in a short run they would not get there in time.
         torch.optim.swa_utils.update_bn([next(train.batches(settings.batch_size, rng))], model)
-    step = Step(model, settings.weight_decay, device)
+    step = Step(model, settings, device, compiled)
     history, done = [], 0
     best_loss, best_epoch, best_state = math.inf, 0, {}
     for epoch in range(1, settings.epochs + 1):

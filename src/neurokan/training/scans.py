@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from neurokan.space.volume import Array
 from neurokan.training.volumes import VolumeStack
 
 _GPU_SHARE = 0.4  # of the free memory; the network needs the rest
@@ -27,7 +28,7 @@ class Scans:
     def batches(self, size: int, rng: np.random.Generator | None = None) -> Iterator[tuple[Tensor, Tensor]]:
         """Volumes (scans, 1, X, Y, Z) and targets. With `rng` they are shuffled and shifted, for training."""
         device = self.targets.device
-        order = np.arange(len(self)) if rng is None else rng.permutation(len(self))
+        order = np.arange(len(self)) if rng is None else self._mixed_order(rng)
         targets = self.targets[torch.from_numpy(order).to(device)]
         # Batch normalisation cannot train on one scan, so a last batch of one sits this epoch out.
         for start in range(0, len(self) - (rng is not None), size):
@@ -41,6 +42,17 @@ class Scans:
                     slot, volume = slot.narrow(axis, forward, kept), volume.narrow(axis, 1 - forward, kept)
                 slot.copy_(volume)
             yield batch, targets[start : start + size]
+
+    def _mixed_order(self, rng: np.random.Generator) -> Array:
+        """A shuffle that spreads each class evenly over the epoch.
+
+        In batches this small, a chance surplus of one class would outweigh what tells the classes apart.
+        """
+        targets, place = self.targets.cpu().numpy(), np.empty(len(self))
+        for target in np.unique(targets):
+            count = np.count_nonzero(targets == target)
+            place[targets == target] = (rng.permutation(count) + rng.random(count)) / count
+        return place.argsort()
 
     def training_steps(self, size: int) -> int:
         return len(range(0, len(self) - 1, size))
