@@ -13,7 +13,7 @@ test: install
 	$(BIN)/pytest
 
 bench: install
-	@$(BIN)/python benchmarks/training.py
+	@PYTHONPATH=workflow $(BIN)/python -m benchmarks.training
 
 generate: install
 	$(BIN)/python -m neurokan.config.generate

@@ -1,0 +1,71 @@
+import pytest
+import yaml
+
+from neurokan.config.folders import with_absolute_paths
+from neurokan.config.generate import generated_files
+from neurokan.config.resolve import resolve
+from neurokan.config.settings import Settings
+from neurokan.errors import InputError
+from samples import ROOT
+
+
+def test_generated_files_are_current():
+    files = generated_files(ROOT)
+    # Users edit config.yaml, so it need only hold every setting.
+    study_file = ROOT / "config/config.yaml"
+    fresh, study = yaml.safe_load(files.pop(study_file)), yaml.safe_load(study_file.read_text())
+    assert fresh == resolve() == Settings().model_dump()
+    assert all(study[key].keys() >= fresh[key].keys() for key in ("preprocess", "training", "phantom"))
+    assert [path.name for path, text in files.items() if path.read_text() != text] == [], (
+        "run `make generate`"
+    )
+
+
+def test_controls_come_first_in_every_default_task():
+    assert [next(iter(task)) for task in resolve()["tasks"].values()] == ["CN", "sMCI", "NonDemented"]
+
+
+def test_later_layers_win_and_text_takes_the_settings_type():
+    config = resolve(
+        {"training": {"epochs": 3, "folds": 2, "voxel_mm": 2}, "tasks": {"cdr": {0: "CN", 0.5: "AD"}}},
+        {"training": {"epochs": "7", "learning_rate": "1e-4", "voxel_mm": "null"}, "out": 2027},
+        {"preprocess": {"engine": "none"}, "phantom": {"regions": "[Insula_L]"}},
+    )
+    training = config["training"]
+    assert [training[key] for key in ("epochs", "folds", "learning_rate", "voxel_mm")] == [7, 2, 1e-4, None]
+    assert (config["out"], config["preprocess"]["engine"]) == ("2027", "none")
+    assert (config["tasks"]["cdr"], config["phantom"]["regions"]) == ({"0": "CN", "0.5": "AD"}, ["Insula_L"])
+    assert resolve()["training"]["epochs"] == Settings().training.epochs
+
+
+@pytest.mark.parametrize(
+    ("layer", "message"),
+    [
+        ({"training": {"epocs": 3}}, "Did you mean training.epochs"),
+        ({"epochs": 3}, "Did you mean training.epochs"),
+        ({"trainig": {"epochs": 3}}, "Did you mean training\\?"),
+        ({"training": {"folds": 1}}, "training.folds: 1 is less than"),
+        ({"training": {"epochs": "many"}}, "training.epochs: 'many' is not of type 'integer'"),
+        ({"training": {"voxel_mm": -1}}, "training.voxel_mm"),
+        ({"preprocess": {"engine": "spm"}}, "'builtin', 'none'"),
+        ({"tasks": {"../up": {"a": "a"}}}, "does not match"),
+        ({"tasks": {"ill": {True: "AD"}}}, "Quote the name"),
+    ],
+)
+def test_a_wrong_setting_is_named(layer, message):
+    with pytest.raises(InputError, match=message):
+        resolve(layer)
+
+
+@pytest.mark.parametrize(
+    ("images", "out", "message"),
+    [
+        ("absent", "out", "does not exist"),
+        ("out/preprocessed", "out/preprocessed/results", "inside the input folder"),
+        ("out/preprocessed", "out", "a folder that this run writes"),
+    ],
+)
+def test_inputs_are_kept_apart_from_outputs(tmp_path, images, out, message):
+    (tmp_path / "out/preprocessed").mkdir(parents=True)
+    with pytest.raises(InputError, match=message):
+        with_absolute_paths(resolve({"images": str(tmp_path / images), "out": str(tmp_path / out)}))

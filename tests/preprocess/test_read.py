@@ -1,0 +1,99 @@
+import errno
+import tarfile
+
+import nibabel as nib
+import numpy as np
+import pydicom
+import pytest
+
+from neurokan.errors import ScanError
+from neurokan.preprocess.derivatives import read_record, recording
+from neurokan.preprocess.read import read_scan
+
+NOISE = np.random.default_rng(0).integers(0, 1000, (20, 22, 24)).astype(np.int16)
+
+
+def write_series(folder, data, leave_out=()):
+    """Axial slices of 2 mm voxels, whose indices run to the left, the back and the top."""
+    folder.mkdir(exist_ok=True)
+    study, series = pydicom.uid.generate_uid(), pydicom.uid.generate_uid()
+    for index in set(range(data.shape[2])) - set(leave_out):
+        image = pydicom.Dataset()
+        image.SOPClassUID, image.Modality = pydicom.uid.MRImageStorage, "MR"
+        image.StudyInstanceUID, image.SeriesInstanceUID = study, series
+        image.SeriesNumber, image.InstanceNumber = len(data), index + 1
+        image.ImageOrientationPatient, image.ImagePositionPatient = [1, 0, 0, 0, 1, 0], [0, 0, 2 * index]
+        image.PixelSpacing, image.SliceThickness = [2, 2], 2
+        image.set_pixel_data(np.ascontiguousarray(data[:, :, index].T), "MONOCHROME2", 16)
+        image.save_as(folder / f"{len(data)}-{index}", enforce_file_format=True)
+    return folder
+
+
+def test_a_dicom_series_keeps_its_voxels_and_its_sides(tmp_path):
+    scan = read_scan(write_series(tmp_path / "odd $name", NOISE)).reoriented()
+    np.testing.assert_array_equal(scan.data, NOISE[::-1, ::-1])
+    np.testing.assert_allclose(scan.grid.voxel_mm, 2)
+
+
+def test_a_gap_or_a_second_series_is_refused(tmp_path):
+    with pytest.raises(ScanError, match="missing or unevenly spaced"):
+        read_scan(write_series(tmp_path / "gap", NOISE, leave_out=[9]))
+    write_series(tmp_path / "two", NOISE)
+    with pytest.raises(ScanError, match="2 volumes"):
+        read_scan(write_series(tmp_path / "two", NOISE[:10]))
+
+
+def test_a_real_series_with_a_gap_is_refused(real_data, tmp_path):
+    with tarfile.open(real_data / "dicom/siemens_mprage_missing_slice.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    with pytest.raises(ScanError, match="missing or unevenly spaced"):
+        read_scan(tmp_path / "siemens_mprage_missing_slice")
+
+
+@pytest.mark.parametrize(
+    ("data", "affine", "reason"),
+    [
+        (np.zeros_like(NOISE), np.eye(4), "blank"),
+        (np.stack([NOISE] * 2, -1), np.eye(4), "20×22×24×2; one 3D volume"),
+        (NOISE[..., :1], np.eye(4), "one 3D volume"),
+        (NOISE.astype(np.complex64), np.eye(4), "magnitude"),
+        (NOISE, None, "no orientation"),
+        (NOISE, np.diag([0.001, 0.001, 0.001, 1]), "impossible"),
+    ],
+)
+def test_an_unusable_image_has_its_reason(tmp_path, data, affine, reason):
+    nib.save(nib.Nifti1Image(data, affine), tmp_path / "scan.nii.gz")
+    with pytest.raises(ScanError, match=reason):
+        read_scan(tmp_path / "scan.nii.gz")
+
+
+@pytest.mark.parametrize("name", ["scan.nii", "scan.nii.gz"])
+@pytest.mark.parametrize("kept_bytes", [0, 100, 5000])
+def test_a_file_cut_short_is_a_bad_scan(tmp_path, name, kept_bytes):
+    nib.save(nib.Nifti1Image(NOISE, np.eye(4)), tmp_path / name)
+    (tmp_path / name).write_bytes((tmp_path / name).read_bytes()[:kept_bytes])
+    with pytest.raises(ScanError, match=r"cut short|not a NIfTI"):
+        read_scan(tmp_path / name)
+
+
+def test_a_huge_image_is_refused_from_its_header(tmp_path):
+    header = nib.Nifti1Image(NOISE, np.eye(4)).header
+    header.set_data_shape((30000, 30000, 30000))
+    (tmp_path / "huge.nii").write_bytes(header.binaryblock + bytes(100))
+    with pytest.raises(ScanError, match="above the limit"):
+        read_scan(tmp_path / "huge.nii")
+
+
+def test_a_fourth_axis_of_one_and_missing_values_are_harmless(tmp_path):
+    nib.save(nib.Nifti1Image(np.where(NOISE > 9, NOISE, np.nan)[..., None], np.eye(4)), tmp_path / "scan.nii")
+    np.testing.assert_array_equal(read_scan(tmp_path / "scan.nii").data, NOISE * (NOISE > 9))
+
+
+def test_a_bad_scan_is_recorded_and_a_bad_machine_is_not(tmp_path):
+    (tmp_path / "stale").touch()
+    with recording(tmp_path / "scan.json", tmp_path / "stale"):
+        read_scan(tmp_path / "absent.nii")
+    assert "does not exist" in read_record(tmp_path / "scan.json").reason
+    with pytest.raises(OSError, match="No space"), recording(tmp_path / "machine.json"):
+        raise OSError(errno.ENOSPC, "No space left")
+    assert [path.name for path in tmp_path.iterdir()] == ["scan.json"]

@@ -1,0 +1,46 @@
+"""Small synthetic inputs that several test files use."""
+
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+import pandas as pd
+
+from neurokan.space.atlas import aal3
+from neurokan.space.template import cropped_template
+from neurokan.space.volume import Volume, save_volume
+
+ROOT = Path(__file__).parents[1]
+LESION = {"Precuneus_R": 72}
+
+
+def registered_volume(seed, patient, voxel_mm=6):
+    """The template with noise; a patient's right precuneus is dark."""
+    brain = cropped_template()
+    lesion = aal3().labels.resampled(brain.grid, order=0).data == LESION["Precuneus_R"]
+    coarse = brain.with_data(brain.data * (1 - 0.9 * patient * lesion)).coarsened(voxel_mm)
+    noise = np.random.default_rng(seed).normal(1, 0.03, coarse.data.shape)
+    return Volume((coarse.data * noise).astype(np.float32), coarse.affine, synthetic=True)
+
+
+def write_registered_study(folder, per_class):
+    rows = []
+    for number in range(2 * per_class):
+        rows.append(
+            {"subject": f"{number:03d}", "image": f"{number}.nii.gz", "label": ["CN", "AD"][number % 2]}
+        )
+        save_volume(folder / rows[-1]["image"], registered_volume(number, number % 2))
+    pd.DataFrame(rows).to_csv(folder / "table.csv", index=False)
+    return folder / "table.csv"
+
+
+def mean_distance_mm(first, second):
+    """Between two matrices into MNI space, over the template's brain."""
+    points = cropped_template().world_points()[::100]
+    return np.linalg.norm(
+        nib.affines.apply_affine(first @ np.linalg.inv(second), points) - points, axis=1
+    ).mean()
+
+
+def dice(first, second):
+    return 2 * (first & second).sum() / (first.sum() + second.sum())

@@ -1,0 +1,92 @@
+"""The `neurokan` command, from the checkout and from a wheel."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+
+import nibabel as nib
+import numpy as np
+import pytest
+
+from neurokan.tables import read_tsv
+from samples import ROOT, dice, mean_distance_mm, write_registered_study
+
+
+def test_without_data_snakemake_says_what_to_fill_in(run, clone):
+    message = run("snakemake", "--cores", 1, cwd=clone, status=1).stderr
+    assert "Fill in `images` in config/config.yaml" in message
+    assert "make demo" in message
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["run"], "--images"),
+        (["run", "--images", "absent"], "does not exist"),
+        (["demo", "--set", "training.epoch=1"], "Did you mean training.epochs?"),
+        (["demo", "--set", "epochs"], "KEY=VALUE"),
+        (["demo", "--config", "dmeo"], "neither a file nor a shipped overlay"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_writes_nothing(run, tmp_path, arguments, message):
+    (line,) = run("neurokan", *arguments, cwd=tmp_path, status=2).stderr.splitlines()
+    assert message in line
+    assert not any(tmp_path.iterdir())
+
+
+def test_a_bad_table_is_the_last_thing_said(run, tmp_path):
+    (tmp_path / "table.csv").write_text("id,path\n1,a.nii\n")
+    result = run("neurokan", "run", "--images", "table.csv", cwd=tmp_path, status=1)
+    assert "table.csv has no header row" in result.stderr.splitlines()[-1]
+
+
+def test_unlabelled_scans_stop_a_study_before_any_heavy_work_but_can_be_preprocessed(run, tmp_path):
+    write_registered_study(tmp_path / "in", per_class=1)
+    options = ["--images", tmp_path / "in", "--out", tmp_path / "out", "--set", "preprocess.engine=none"]
+    assert "No scan has a label" in run("neurokan", "run", *options, status=1).stderr
+    assert not (tmp_path / "out/preprocessed").exists()
+    assert "2 no label" in run("neurokan", "cohort", *options).stdout
+    assert "2 of 2 scans passed" in run("neurokan", "preprocess", *options).stdout
+
+
+def test_the_snakefile_needs_nothing_that_snakemake_does_not_bring(clone):
+    absent = ["numpy", "pandas", "torch", "nibabel", "scipy", "typer", "pydicom"]
+    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); from snakemake.cli import main; main()"
+    command = [sys.executable, "-c", code, "-n", "--configfile", "config/demo.yaml"]
+    result = subprocess.run(command, cwd=clone, capture_output=True, text=True, check=False)
+    assert "rule phantom:" in result.stdout, result.stderr
+
+
+def test_a_small_demo_runs_from_the_wheel_and_recovers_the_truth(run, tmp_path):
+    run("hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=ROOT)
+    (wheel,) = tmp_path.glob("*.whl")
+    zipfile.ZipFile(wheel).extractall(tmp_path / "site")
+    settings = [
+        "phantom.subjects_per_class=4",
+        "training.folds=2",
+        "training.epochs=1",
+        "training.voxel_mm=6",
+    ]
+    options = [part for setting in settings for part in ("--set", setting)]
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    result = run("neurokan", "demo", "--out", "out", *options, cwd=tmp_path, env=environment)
+    out = tmp_path / "out"
+    assert result.stdout.splitlines()[-1] == str(out / "report.html")
+    assert "site/neurokan/_workflow/Snakefile" in "".join(
+        log.read_text() for log in out.glob(".snakemake/log/*")
+    )
+    assert "Synthetic data" in (out / "report.html").read_text()
+    for subject in read_tsv(out / "phantom/scans.tsv")["subject"]:
+        folder, truth = out / f"preprocessed/sub-{subject}/anat", out / "phantom/truth"
+        (matrix,), (mask,), (volume,) = (
+            folder.glob(f"*_{end}") for end in ("xfm.txt", "desc-brain_mask.nii.gz", "desc-crop_T1w.nii.gz")
+        )
+        true_matrix = np.array(json.loads((truth / f"{subject}.json").read_text())["to_template"])
+        assert mean_distance_mm(np.loadtxt(matrix), true_matrix) < 2
+        assert (
+            dice(*(nib.load(path).get_fdata() > 0 for path in (mask, truth / f"{subject}_mask.nii.gz")))
+            > 0.95
+        )
+        assert nib.load(volume).shape == (160, 192, 160)

@@ -1,0 +1,161 @@
+"""One small study of registered volumes through `snakemake`, and what re-runs after each change."""
+
+import json
+import os
+import re
+import shutil
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import nibabel as nib
+import numpy as np
+import pytest
+
+from neurokan.space.volume import save_volume
+from neurokan.tables import read_tsv
+from samples import ROOT, registered_volume, write_registered_study
+
+HOSTILE = "<script>alert(1)</script> $(touch x) {y}"
+SETTINGS = {"preprocess": {"engine": "none"}, "training": {"folds": 2, "epochs": 20, "device": "cpu"}}
+AFTER_TRAINING = {"train", "saliency", "metrics", "regions", "report", "all"}
+
+
+@pytest.fixture(scope="module")
+def study(run, clone, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("it's a study")
+    table = write_registered_study(folder / "in put", per_class=8)
+    (table.parent / "cut.nii.gz").write_bytes((table.parent / "0.nii.gz").read_bytes()[:3000])
+    with table.open("a") as file:
+        file.write(f"{HOSTILE},cut.nii.gz,AD\n=1+1,absent.nii,CN\nunlabelled,0.nii.gz,\n")
+    inputs = {path: path.read_bytes() for path in table.parent.iterdir()}
+
+    def snakemake(*arguments, out=folder / "out", **training):
+        settings = SETTINGS | {
+            "images": str(table),
+            "out": str(out),
+            "training": SETTINGS["training"] | training,
+        }
+        (folder / "study.json").write_text(json.dumps(settings))
+        return run("snakemake", "--configfile", folder / "study.json", "--cores", 16, *arguments, cwd=clone)
+
+    def planned(**options):
+        return set(
+            re.findall(r"^(?:local)?(?:rule|checkpoint) (\w+):", snakemake("-n", **options).stdout, re.M)
+        )
+
+    first = snakemake()
+    assert {path: path.read_bytes() for path in table.parent.iterdir()} == inputs
+    return SimpleNamespace(table=table, out=folder / "out", snakemake=snakemake, planned=planned, first=first)
+
+
+@contextmanager
+def edited(path, addition="\n# edited\n"):
+    original = path.read_text()
+    path.write_text(original + addition)
+    yield
+    path.write_text(original)
+
+
+def test_it_shows_progress_and_ends_with_the_reports_path(study):
+    assert re.search(r"\d+/\d+ jobs, about .* remaining", study.first.stderr)
+    assert study.first.stdout.splitlines()[-1] == str(study.out / "report.html")
+
+
+def test_it_learns_the_lesion_and_finds_it(study):
+    metrics = read_tsv(study.out / "metrics.tsv", ["value"]).set_index(["experiment", "task", "metric"])
+    assert metrics.loc[("mpf-kansc", "cn-ad", "auc"), "value"] >= 0.9
+    regions = read_tsv(study.out / "regions.tsv", ["rank"])
+    rank = regions[regions["default"] == "true"].set_index("region")["rank"]
+    assert rank["Precuneus_R"] < min(rank["Precuneus_L"], 10)
+
+
+def test_bad_scans_are_listed_and_the_others_go_on(study):
+    qc = read_tsv(study.out / "preprocessed/qc.tsv").set_index("subject")
+    assert "cut short" in qc["reason"][HOSTILE]
+    assert "does not exist" in qc["reason"]["=1+1"]
+    usable = list(qc.index[qc["status"] == "ok"])
+    assert usable == [f"{number:03d}" for number in range(16)]
+    predicted = [
+        read_tsv(path)["subject"] for path in study.out.glob("runs/mpf-kansc/cn-ad/*/predictions.tsv")
+    ]
+    assert sorted(np.concatenate(predicted)) == usable
+
+
+def test_registered_volumes_keep_their_grid_and_values(study):
+    qc = read_tsv(study.out / "preprocessed/qc.tsv")
+    cached, given = (
+        nib.load(study.out / "preprocessed" / qc["volume"][0]),
+        nib.load(study.table.parent / "0.nii.gz"),
+    )
+    np.testing.assert_array_equal(cached.affine, given.affine)
+    np.testing.assert_array_equal(cached.dataobj, given.dataobj)
+
+
+def test_the_report_is_offline_labelled_and_inert(study):
+    page = (study.out / "report.html").read_text()
+    assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
+    assert "Synthetic data" in page
+    assert "<script" not in page
+    assert "&lt;script&gt;" in page
+    assert "2 of 18 scans failed" in page
+    assert "a study" not in page
+
+
+def test_the_outputs_page_lists_what_a_run_writes(study):
+    page = (ROOT / "docs/outputs.md").read_text()
+    for table in [
+        *study.out.glob("[cps]*/*.tsv"),
+        *study.out.glob("*.tsv"),
+        *study.out.glob("runs/*/*/*/*.tsv"),
+    ]:
+        (row,) = [line for line in page.splitlines() if re.match(rf"\| `\S*\b{table.name}`", line)]
+        columns = [re.sub("^p_.*", "p_CLASS", column) for column in read_tsv(table)]
+        assert [column for column in columns if f"`{column}`" not in row] == []
+
+
+def test_nothing_runs_again_after_a_touch_or_a_move(study, clone):
+    for path in [*study.table.parent.iterdir(), *clone.rglob("*.py")]:
+        os.utime(path)
+    again = study.snakemake()
+    assert "Nothing to be done" in again.stderr
+    assert again.stdout == study.first.stdout
+    moved = shutil.move(study.out, study.out.with_name("moved"))
+    assert study.planned(out=moved) == set()
+    shutil.move(moved, study.out)
+
+
+@pytest.mark.parametrize(
+    ("module", "rules"),
+    [
+        ("report/page.css", {"report", "all"}),
+        ("models/kan.py", AFTER_TRAINING),
+        ("preprocess/brain.py", set()),
+        ("preprocess/read.py", {"take_registered", "qc", "split", "stack_volumes", *AFTER_TRAINING}),
+    ],
+)
+def test_an_edit_runs_what_uses_that_code(study, clone, module, rules):
+    with edited(clone / "src/neurokan" / module):
+        assert study.planned() == rules
+
+
+def test_a_training_setting_runs_training_onward(study):
+    assert study.planned(epochs=3) == AFTER_TRAINING
+
+
+def test_jobs_run_the_edited_code_not_an_installed_copy(study, clone):
+    with edited(clone / "src/neurokan/report/page.py", "\nrender = lambda study: 'edited'\n"):
+        study.snakemake()
+    assert (study.out / "report.html").read_text() == "edited"
+
+
+def test_only_replaced_or_deleted_scans_are_preprocessed_again(study):
+    def times():
+        return {path.stem: path.stat().st_mtime_ns for path in (study.out / "work/scans").iterdir()}
+
+    before = times()
+    save_volume(study.table.parent / "3.nii.gz", registered_volume(99, True))
+    shutil.rmtree(study.out / "preprocessed/sub-005")
+    study.table.write_text(study.table.read_text().replace("0.nii.gz,CN", "0.nii.gz,AD", 1))
+    study.snakemake("--", "preprocess")
+    assert {name for name, time in times().items() if time != before[name]} == {"sub-003", "sub-005"}
+    assert read_tsv(study.out / "cohort/scans.tsv")["label"][0] == "AD"
