@@ -34,6 +34,7 @@ def with_labels(folder, labels, tasks=None):
         CLEAN.replace("\n", "\r\n").replace("/", "\\"),
         "\ufeff" + CLEAN.replace("subject,image,label", '"Subject","IMAGE","Label"'),
         "My study, 2026\n\n" + CLEAN.replace("70\n", "70\n,,,\n\n"),
+        CLEAN.replace("CN", "CN.").replace("AD", "\uff21\uff24"),
         CLEAN.replace("CN", "cn").replace("\n", ",\n"),
         "age,label,image,subject\n80,AD,scans/b.nii,7\n70,CN,scans/a.nii,007",
     ],

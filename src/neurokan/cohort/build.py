@@ -10,7 +10,7 @@ from neurokan.cohort.folder import find_scans
 from neurokan.cohort.index import CohortIndex, Scan, by_bids_name
 from neurokan.cohort.listing import images_root, is_nifti
 from neurokan.cohort.table import Row, read_table
-from neurokan.cohort.tasks import Task, TaskSettings, label_key, present_tasks, shortage
+from neurokan.cohort.tasks import Task, TaskSettings, label_key, name_key, present_tasks, shortage
 from neurokan.errors import InputError
 
 _NO_LABEL = {"", "n/a", "na", "nan", "#n/a"}
@@ -89,7 +89,7 @@ def _unify_spellings(rows: list[Row], known_labels: list[str]) -> None:
     labels = {label_key(label): label for label in known_labels} | dict.fromkeys(_NO_LABEL, "")
     subjects: dict[str, str] = {}
     for row in rows:
-        row["subject"] = subjects.setdefault(row["subject"].casefold(), row["subject"])
+        row["subject"] = subjects.setdefault(name_key(row["subject"]), row["subject"])
         row["label"] = labels.setdefault(label_key(row["label"]), row["label"])
 
 

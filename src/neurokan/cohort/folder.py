@@ -8,7 +8,7 @@ from pydicom.misc import is_dicom
 
 from neurokan.cohort.listing import NIFTI_SUFFIXES, images_root, is_nifti, list_files
 from neurokan.cohort.table import Row
-from neurokan.cohort.tasks import label_key
+from neurokan.cohort.tasks import label_key, name_key
 from neurokan.errors import InputError
 
 
@@ -27,7 +27,7 @@ def find_scans(images: Path, labels: Collection[str], subjects: Collection[str])
     if not found:
         raise InputError(f"{images} holds no NIfTI file and no DICOM series. Unpack any archives in it.")
     label_keys = set(map(label_key, labels))
-    subject_keys = {subject.casefold() for subject in subjects}
+    subject_keys = set(map(name_key, subjects))
     return [_row(path, root, label_keys, subject_keys) for path in sorted(found)]
 
 
@@ -38,7 +38,7 @@ def _is_dicom_image(path: Path) -> bool:
 def _row(path: Path, root: Path, label_keys: set[str], subject_keys: set[str]) -> Row:
     names = [*path.parent.parts, _without_extension(path.name) or root.resolve().name]
     label_at = next((at for at, name in enumerate(names[:-1]) if label_key(name) in label_keys), -1)
-    subject_at = next((at for at, name in enumerate(names) if name.casefold() in subject_keys), label_at + 1)
+    subject_at = next((at for at, name in enumerate(names) if name_key(name) in subject_keys), label_at + 1)
     return {
         "subject": names[subject_at],
         "session": "_".join(names[subject_at + 1 :]),

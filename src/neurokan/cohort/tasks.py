@@ -1,5 +1,6 @@
 """Which tasks a cohort's labels allow."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
@@ -20,9 +21,14 @@ class Task(BaseModel):
     """Controls first."""
 
 
+def name_key(name: str) -> str:
+    """The same for every letter case and Unicode form; macOS stores accents in file names apart."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def label_key(label: str) -> str:
     """`Very Mild Demented` and `verymilddemented` are one label."""
-    return label.casefold().replace(" ", "").replace("_", "")
+    return name_key(label).replace(" ", "").replace("_", "").rstrip(".")
 
 
 def present_tasks(labels: Collection[str], configured: TaskSettings) -> dict[str, Task]:
