@@ -4,10 +4,13 @@ from snakemake.utils import min_version
 min_version("9.27")
 
 
-configfile: f"{workflow.basedir}/config/config.yaml"
+include: "workflow/rules/jobs.smk"
 
 
-include: "workflow/rules/setup.smk"
+configfile: ROOT / "config/config.yaml"
+
+
+include: "workflow/rules/settings.smk"
 include: "workflow/rules/cohort.smk"
 include: "workflow/rules/preprocess.smk"
 include: "workflow/rules/train.smk"

@@ -6,11 +6,8 @@ clinical: null
 # The folder that the run writes.
 out: results
 # Each task maps labels to classes, controls first, and runs when two of its classes are present.
-tasks:
-  cn-ad: {CN: CN, AD: AD}
-  smci-pmci: {sMCI: sMCI, pMCI: pMCI}
-  stages: {NonDemented: NonDemented, VeryMildDemented: VeryMildDemented, MildDemented: MildDemented,
-    ModerateDemented: ModerateDemented}
+# docs/data.md lists the built-in ones.
+tasks: {}
 
 preprocess:
   # `builtin` takes raw T1 scans. `none` takes volumes already in MNI space and keeps their grid.

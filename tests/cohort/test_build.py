@@ -101,6 +101,22 @@ def test_a_folder_gives_subjects_and_labels(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (["batch/a.nii", "batch/b.nii"], [["a", ""], ["b", ""]]),
+        (["a/t1.nii", "b/t1.nii"], [["a", ""], ["b", ""]]),
+        (["all/NC/a.nii", "all/ill/b.nii"], [["a", "NC"], ["b", "ill"]]),
+    ],
+)
+def test_other_folder_layouts(tmp_path, files, expected):
+    touch(tmp_path, *files)
+    assert (
+        build_cohort(tmp_path, None, Settings().tasks).scans[["subject", "label"]].to_numpy().tolist()
+        == expected
+    )
+
+
 def test_a_clinical_table_finds_its_subjects_at_any_depth(tmp_path):
     touch(tmp_path, "in/site/P1/t1.nii", "in/site/p2.nii", "in/p3.nii")
     (tmp_path / "c.csv").write_text("subject,label,age\np1,CN,70\np2,AD,71\np4,AD,72\n")
@@ -130,7 +146,8 @@ def test_a_task_runs_when_its_labels_are_present(tmp_path, labels, classes):
 
 
 def test_a_task_can_merge_labels(tmp_path):
-    index = with_labels(tmp_path, "aaaabbcc", {"mine": {"a": "well", "b": "ill", "c": "ill"}}).index
+    mapping = {"absent": "well", "b": "ill", "c": "ill", "a": "well"}
+    index = with_labels(tmp_path, "aaaabbcc", {"mine": mapping}).index
     assert index.tasks["mine"].classes == ["well", "ill"]
 
 

@@ -14,7 +14,7 @@ def test_generated_files_are_current():
     # Users edit config.yaml, so it need only hold every setting.
     study_file = ROOT / "config/config.yaml"
     fresh, study = yaml.safe_load(files.pop(study_file)), yaml.safe_load(study_file.read_text())
-    assert fresh == resolve() == Settings().model_dump()
+    assert resolve(fresh) == resolve() == Settings().model_dump()
     assert all(study[key].keys() >= fresh[key].keys() for key in ("preprocess", "training", "phantom"))
     assert [path.name for path, text in files.items() if path.read_text() != text] == [], (
         "run `make generate`"
@@ -23,6 +23,12 @@ def test_generated_files_are_current():
 
 def test_controls_come_first_in_every_default_task():
     assert [next(iter(task)) for task in resolve()["tasks"].values()] == ["CN", "sMCI", "NonDemented"]
+
+
+def test_a_task_is_replaced_whole():
+    tasks = resolve({"tasks": {"cn-ad": {"NC": "well", "AD": "ill"}, "stages": "{}"}})["tasks"]
+    assert list(tasks["cn-ad"].values()) == ["well", "ill"]
+    assert (tasks["stages"], len(tasks["smci-pmci"])) == ({}, 2)
 
 
 def test_later_layers_win_and_text_takes_the_settings_type():
@@ -62,7 +68,7 @@ def test_a_wrong_setting_is_named(layer, message):
     [
         ("absent", "out", "does not exist"),
         ("out/preprocessed", "out/preprocessed/results", "inside the input folder"),
-        ("out/preprocessed", "out", "a folder that this run writes"),
+        ("out/preprocessed", "out", "where this run writes"),
     ],
 )
 def test_inputs_are_kept_apart_from_outputs(tmp_path, images, out, message):

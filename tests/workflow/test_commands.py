@@ -47,7 +47,7 @@ def test_unlabelled_scans_stop_a_study_before_any_heavy_work_but_can_be_preproce
     options = ["--images", tmp_path / "in", "--out", tmp_path / "out", "--set", "preprocess.engine=none"]
     assert "No scan has a label" in run("neurokan", "run", *options, status=1).stderr
     assert not (tmp_path / "out/preprocessed").exists()
-    assert "2 no label" in run("neurokan", "cohort", *options).stdout
+    assert "No label: 2 subjects, 2 scans" in run("neurokan", "cohort", *options).stdout
     assert "2 of 2 scans passed" in run("neurokan", "preprocess", *options).stdout
 
 

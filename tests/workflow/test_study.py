@@ -17,7 +17,7 @@ from samples import ROOT, registered_volume, write_registered_study
 
 HOSTILE = "<script>alert(1)</script> $(touch x) {y}"
 SETTINGS = {"preprocess": {"engine": "none"}, "training": {"folds": 2, "epochs": 20, "device": "cpu"}}
-AFTER_TRAINING = {"train", "saliency", "metrics", "regions", "report", "all"}
+AFTER_TRAINING = {"train", "saliency", "metrics", "rank_regions", "regions", "report", "all"}
 
 
 @pytest.fixture(scope="module")
@@ -148,6 +148,12 @@ def test_jobs_run_the_edited_code_not_an_installed_copy(study, clone):
     assert (study.out / "report.html").read_text() == "edited"
 
 
+def test_a_new_covariate_trains_nothing(study):
+    header, *rows = study.table.read_text().splitlines()
+    study.table.write_text("\n".join([f"{header},age", *(f"{row},70" for row in rows)]))
+    assert "Ran 2 jobs" in study.snakemake().stderr  # the cohort and the report
+
+
 def test_only_replaced_or_deleted_scans_are_preprocessed_again(study):
     def times():
         return {path.stem: path.stat().st_mtime_ns for path in (study.out / "work/scans").iterdir()}
@@ -159,3 +165,11 @@ def test_only_replaced_or_deleted_scans_are_preprocessed_again(study):
     study.snakemake("--", "preprocess")
     assert {name for name, time in times().items() if time != before[name]} == {"sub-003", "sub-005"}
     assert read_tsv(study.out / "cohort/scans.tsv")["label"][0] == "AD"
+
+
+def test_a_table_of_the_runs_own_cached_volumes_is_refused(run, study, tmp_path):
+    (volume,) = study.out.glob("preprocessed/sub-001/anat/*crop*")
+    (tmp_path / "own.csv").write_text(f"subject,image,label\n001,{volume},AD\n")
+    result = run("neurokan", "preprocess", "--images", tmp_path / "own.csv", "--out", study.out, status=1)
+    assert "where this run writes" in result.stderr
+    assert volume.exists()

@@ -71,5 +71,5 @@ def content_digest(source: Path) -> str:
 def listing_digest(images: Path) -> str:
     """Of the names in a folder of scans, or of a single file's name and content."""
     if images.is_dir():
-        return _digest(map(str, list_files(images)))
+        return _digest([images.resolve().name, *map(str, list_files(images))])
     return _digest([images.name, content_digest(images)])

@@ -20,13 +20,21 @@ def _rows(path: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file, delimiter="\t"))
 
 
+def _left_out() -> list[str]:
+    reasons = Counter(row["reason"] for row in _rows("cohort/excluded.tsv"))
+    return [f"Left out, {reason}: {count}" for reason, count in reasons.most_common()]
+
+
 def _cohort() -> str:
-    labels = Counter(row["label"] or "no label" for row in _rows("cohort/scans.tsv"))
-    reasons = Counter(f"left out: {row['reason']}" for row in _rows("cohort/excluded.tsv"))
-    lines = [f"{count:6} {what}" for what, count in [*labels.most_common(), *reasons.most_common()]]
-    return "\n".join(
-        [*lines, *read_json(Path("work/cohort.json"))["notes"], str(Path("cohort/scans.tsv").absolute())]
+    index, scans = (
+        read_json(Path("work/cohort.json")),
+        Counter(row["label"] for row in _rows("cohort/scans.tsv")),
     )
+    subjects = Counter(index["labels"].values())
+    lines = [
+        f"{label or 'No label'}: {subjects[label]} subjects, {count} scans" for label, count in scans.items()
+    ]
+    return "\n".join([*lines, *_left_out(), *index["notes"], str(Path("cohort/scans.tsv").absolute())])
 
 
 def _qc_line() -> str:
@@ -36,7 +44,7 @@ def _qc_line() -> str:
 
 def _preprocessed() -> str:
     failed = [f"{row['subject']}: {row['reason']}" for row in _rows("preprocessed/qc.tsv") if row["reason"]]
-    return "\n".join([*failed[:10], _qc_line(), str(Path("preprocessed/qc.tsv").absolute())])
+    return "\n".join([*_left_out(), *failed[:10], _qc_line(), str(Path("preprocessed/qc.tsv").absolute())])
 
 
 def _report() -> str:

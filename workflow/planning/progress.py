@@ -23,7 +23,7 @@ from planning.package import EXPLAINED
 _DEFAULT_SECONDS = 3.0
 _LOG_LINES_SHOWN = 15
 _STEP = re.compile(r"(\d+)/(\d+)$")
-_CHATTER = re.compile(r"(Building DAG|Using shell|Updating checkpoint|Conda environments: |Assuming unrest)")
+_CHATTER = ("Assuming", "Building DAG", "Conda environments:", "Config file", "Updating", "Using shell")
 
 
 class Progress:
@@ -38,6 +38,7 @@ class Progress:
         self._done = 0
         self._began = 0.0
         self._failures: list[str] = []
+        self._interrupted = False
         self._lock = threading.RLock()
         self._stop = threading.Event()
         self._ticker = threading.Thread(target=self._tick, daemon=True)
@@ -59,6 +60,8 @@ class Progress:
         self._stop.set()
         self._ticker.join()
         took = f"Ran {self._done} jobs in {duration(time.monotonic() - self._began)}."
+        if self._interrupted:
+            self._failures = ["Stopped. The same command goes on from the finished jobs."]
         self._say("\n".join(dict.fromkeys(self._failures)) or took)
 
     def refuse(self, message: str) -> NoReturn:
@@ -83,6 +86,7 @@ class Progress:
             elif event == LogEvent.JOB_ERROR:
                 self._started.pop(fields["jobid"], None)
                 self._failures.append(_failure(fields["rule_name"], fields["log"]))
+        self._interrupted |= str(record.msg).startswith("Terminating processes on user request")
         if self._workflow.dryrun:
             return True
         if str(record.msg).startswith("Nothing to be done"):  # Snakemake calls no hook in this case
@@ -93,7 +97,7 @@ class Progress:
             return True
         if record.levelno >= logging.WARNING:
             return not (self._failures or "CalledProcessError" in str(record.msg))
-        return not (self._began or event or _CHATTER.match(str(record.msg)))
+        return not (self._began or event or str(record.msg).startswith(_CHATTER))
 
     def _plan(self) -> None:
         dag = self._workflow.dag
@@ -170,8 +174,10 @@ def duration(seconds: float) -> str:
 
 
 def _last_lines(logs: list[str], count: int) -> str:
-    texts = [Path(log).read_text(errors="replace") for log in logs if Path(log).exists()]
-    return "\n".join("".join(texts).splitlines()[-count:])
+    try:
+        return "\n".join("".join(Path(log).read_text(errors="replace") for log in logs).splitlines()[-count:])
+    except FileNotFoundError:  # the job has not opened it yet
+        return ""
 
 
 def _failure(rule: str, logs: list[str]) -> str:

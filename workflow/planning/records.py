@@ -18,8 +18,10 @@ def _read(path: str, *_version: int) -> Any:
     return read_json(Path(path))
 
 
-def forget_incomplete(*records: Path) -> None:
-    """Drop each record that lists a file which is gone, so that Snakemake makes both again."""
-    for record in records:
-        if record.exists() and not all(Path(file).exists() for file in read_json(record)["files"]):
+def forget_incomplete(*stages: Path) -> None:
+    """Drop a scan's records from the first that lists a missing file, so that those stages run again."""
+    complete = True
+    for record in filter(Path.exists, stages):
+        complete = complete and all(Path(file).exists() for file in read_json(record)["files"])
+        if not complete:
             record.unlink()

@@ -25,23 +25,47 @@ rule saliency:
 progress.expect("saliency", seconds=lambda job: fold_seconds(job, 0.3 / TRAINING["folds"]))
 
 
-rule regions:
+rule rank_regions:
     """Ranking regions"""
     input:
-        of_every_fold("saliency.npz"),
+        lambda wildcards: [f"{fold['folder']}/saliency.npz" for fold in run_of(**wildcards)["folds"]],
         volumes=rules.stack_volumes.output.volumes,
     output:
-        table="regions.tsv",
-        maps=directory("saliency"),
+        f"{RUN}/saliency.nii.gz",
+        table="work/regions/{experiment}/{task}.tsv",
     log:
-        "logs/regions.log",
+        "logs/rank_regions/{experiment}/{task}.log",
     conda:
         ENVIRONMENT
     params:
-        call=call("regions", runs=runs),
+        call=call("rank_regions", run=lambda wildcards: run_of(**wildcards)),
         files=named_files(),
     shell:
         JOB
 
 
-progress.expect("regions", seconds=6)
+progress.expect("rank_regions", seconds=6)
+
+
+def of_every_run(pattern):
+    return lambda _: [pattern.format(**run) for run in runs()]
+
+
+RANKINGS = of_every_run(str(rules.rank_regions.output.table))
+
+
+rule regions:
+    """Ranking regions"""
+    input:
+        RANKINGS,
+    output:
+        table="regions.tsv",
+    log:
+        "logs/regions.log",
+    conda:
+        ENVIRONMENT
+    params:
+        call=call("regions", rankings=RANKINGS),
+        files=named_files(),
+    shell:
+        JOB

@@ -8,7 +8,9 @@ SCAN_RECORD = "work/scans/{scan}.json"
 
 
 def scan_digest(wildcards):
-    return content_digest(scan_source(wildcards))
+    source = scan_source(wildcards)
+    # The extension decides how a file is read.
+    return content_digest(source) + ("" if source.is_dir() else source.suffix)
 
 
 def scan_call(script):
@@ -71,7 +73,7 @@ else:
         params:
             call=scan_call("take_registered"),
             source=scan_digest,
-            files=named_files(source=scan_source),
+            files=named_files(source=scan_source, brain_record=lambda wildcards: BRAIN_RECORD.format(**wildcards)),
         shell:
             JOB
 
@@ -81,7 +83,7 @@ else:
 def scan_records(wildcards):
     scans = list(cohort_index()["scans"])
     for scan in scans:
-        forget_incomplete(Path(SCAN_RECORD.format(scan=scan)), Path(BRAIN_RECORD.format(scan=scan)))
+        forget_incomplete(Path(BRAIN_RECORD.format(scan=scan)), Path(SCAN_RECORD.format(scan=scan)))
     return expand(SCAN_RECORD, scan=scans)
 
 

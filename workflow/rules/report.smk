@@ -7,6 +7,7 @@ rule report:
     """Writing the report"""
     input:
         of_every_fold("predictions.tsv", "history.tsv", "about.json"),
+        of_every_run(f"{RUN}/saliency.nii.gz"),
         index_file=rules.index_cohort.output.index_file,
         scans=rules.index_cohort.output.scans,
         excluded=rules.index_cohort.output.excluded,
@@ -14,7 +15,6 @@ rule report:
         splits=rules.split.output.splits,
         metrics=rules.metrics.output.table,
         regions=rules.regions.output.table,
-        maps=rules.regions.output.maps,
     output:
         report="report.html",
     log:

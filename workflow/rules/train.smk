@@ -3,7 +3,8 @@ from planning.estimates import training_seconds
 
 TRAINING = settings["training"]
 EXPERIMENT = "mpf-kansc"
-FOLD = "runs/{experiment}/{task}/fold-{fold}"
+RUN = "runs/{experiment}/{task}"
+FOLD = RUN + "/fold-{fold}"
 
 
 wildcard_constraints:
@@ -17,24 +18,23 @@ def training_settings(*names):
 
 
 def fold_of(experiment, task, fold):
-    classes = cohort_index()["tasks"][task]["classes"]
-    folder = FOLD.format(experiment=experiment, task=task, fold=fold)
-    return {"task": task, "classes": classes, "number": int(fold), "folder": folder}
+    return run_of(experiment, task)["folds"][int(fold) - 1]
+
+
+def run_of(experiment, task):
+    about = {"task": task, "classes": cohort_index()["tasks"][task]["classes"]}
+    folds = [
+        about | {"number": fold, "folder": FOLD.format(experiment=experiment, task=task, fold=fold)}
+        for fold in range(1, TRAINING["folds"] + 1)
+    ]
+    return about | {"experiment": experiment, "folds": folds}
 
 
 def runs(wildcards=None):
     index = cohort_index()
     if not index["tasks"]:
         progress.refuse("\n".join(index["notes"]))
-    return [
-        {
-            "experiment": EXPERIMENT,
-            "task": name,
-            "classes": task["classes"],
-            "folds": [fold_of(EXPERIMENT, name, fold + 1) for fold in range(TRAINING["folds"])],
-        }
-        for name, task in index["tasks"].items()
-    ]
+    return [run_of(EXPERIMENT, task) for task in index["tasks"]]
 
 
 def of_every_fold(*names):
@@ -45,7 +45,6 @@ rule split:
     """Splitting subjects"""
     input:
         index_file=rules.index_cohort.output.index_file,
-        scans=rules.index_cohort.output.scans,
         qc=rules.qc.output.table,
     output:
         splits="splits.tsv",

@@ -6,4 +6,6 @@ from neurokan.training.runs import Run
 
 
 def main(runs: list[Run], splits: Path, table: Path) -> None:
+    for run in runs:
+        run.remove_other_folds()
     write_tsv(table, metrics_table(runs, read_tsv(splits)))

@@ -2,12 +2,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from neurokan.explain.regions import explain_run
-from neurokan.tables import write_tsv
-from neurokan.training.runs import Run
-from neurokan.training.volumes import read_stack
+from neurokan.tables import read_tsv, write_tsv
 
 
-def main(runs: list[Run], volumes: Path, table: Path, maps: Path) -> None:
-    grid = read_stack(volumes).grid
-    write_tsv(table, pd.concat([explain_run(run, grid, maps) for run in runs]))
+def main(rankings: list[Path], table: Path) -> None:
+    write_tsv(table, pd.concat(map(read_tsv, rankings)))

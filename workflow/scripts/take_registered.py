@@ -9,7 +9,8 @@ from neurokan.preprocess.read import read_scan
 from neurokan.space.volume import save_volume
 
 
-def main(scan: str, source: Path, derivatives: Path, record: Path) -> None:
+def main(scan: str, source: Path, derivatives: Path, brain_record: Path, record: Path) -> None:
+    brain_record.unlink(missing_ok=True)  # from the built-in engine, whose mask this job replaces
     files = Derivatives(derivatives, scan)
     with recording(record, files.volume, files.matrix, files.picture, files.mask) as result:
         volume = read_scan(source).reoriented()

@@ -30,7 +30,7 @@ Sets = Annotated[
 Passed = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[-- SNAKEMAKE ARGS]", help="Passed to Snakemake, such as -- --cores 4 or -- --dry-run."
+        metavar="-- SNAKEMAKE_ARGS", help="Passed to Snakemake, such as -- --cores 4 or -- --dry-run."
     ),
 ]
 
@@ -77,4 +77,4 @@ def _start(
     from neurokan.cli.workflow import run_stage  # here, so that --help stays quick
 
     options = {key: str(path) for key, path in paths.items() if path}
-    raise typer.Exit(run_stage(stage, configs, options, sets or [], passed or []))
+    run_stage(stage, configs, options, sets or [], passed or [])

@@ -2,11 +2,10 @@
 
 import hashlib
 import json
-import signal
-import subprocess
+import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import yaml
 
@@ -20,8 +19,10 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _ROOT = _PACKAGE / "_workflow" if (_PACKAGE / "_workflow").is_dir() else _PACKAGE.parents[1]
 
 
-def run_stage(stage: str, configs: list[str], options: Config, sets: list[str], passed: list[str]) -> int:
-    """Return the exit status."""
+def run_stage(
+    stage: str, configs: list[str], options: Config, sets: list[str], passed: list[str]
+) -> NoReturn:
+    """Become Snakemake, so that signals and the exit status are its own."""
     try:
         config = resolve(*map(_read_config, configs), options, *map(_assignment, sets))
         if not config["images"] and not config["phantom"]["subjects_per_class"]:
@@ -35,15 +36,11 @@ def run_stage(stage: str, configs: list[str], options: Config, sets: list[str], 
         write_text(config_file, text)
     except (InputError, OSError) as error:
         print(error, file=sys.stderr)
-        return 2
+        sys.exit(2)
     command = [sys.executable, "-m", "snakemake", "all" if stage == "run" else stage]
     command += ["--snakefile", str(_ROOT / "Snakefile"), "--directory", config["out"]]
     command += ["--configfile", str(config_file), "--replace-workflow-config", "--cores", "all", *passed]
-    with subprocess.Popen(command) as snakemake:
-        # Ctrl-C reaches Snakemake too, which must be left the time to unlock the folder.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        signal.signal(signal.SIGTERM, lambda *_: snakemake.send_signal(signal.SIGINT))
-        return snakemake.wait()
+    os.execv(sys.executable, command)
 
 
 def _read_config(name: str) -> Config:

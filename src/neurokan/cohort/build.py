@@ -105,7 +105,7 @@ def _label_fault(labels: set[str], others_labelled: bool, tasks: dict[str, Task]
 
 
 def _index(scans: pd.DataFrame, tasks: dict[str, Task]) -> CohortIndex:
-    labels = scans.drop_duplicates("subject")["label"]
+    labels = scans.drop_duplicates("subject").set_index("subject")["label"]
     shortages = {
         name: shortage(name, task, labels.map(task.class_of).dropna()) for name, task in tasks.items()
     }
@@ -114,7 +114,7 @@ def _index(scans: pd.DataFrame, tasks: dict[str, Task]) -> CohortIndex:
         notes.append(_why_no_task(sorted(set(labels) - {""})))
     listed = [Scan(**row) for row in scans[["subject", "session", "image"]].to_dict("records")]
     runnable = {name: task for name, task in tasks.items() if not shortages[name]}
-    return CohortIndex(scans=by_bids_name(listed), tasks=runnable, notes=notes)
+    return CohortIndex(scans=by_bids_name(listed), labels=labels.to_dict(), tasks=runnable, notes=notes)
 
 
 def _why_no_task(labels: list[str]) -> str:

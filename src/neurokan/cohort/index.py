@@ -21,6 +21,8 @@ class Scan(BaseModel):
 class CohortIndex(BaseModel):
     scans: dict[str, Scan]
     """By BIDS name, such as `sub-01` or `sub-01_ses-2`."""
+    labels: dict[str, str]
+    """By subject."""
     tasks: dict[str, Task]
     """Those that can run."""
     notes: list[str]

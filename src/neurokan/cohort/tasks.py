@@ -9,7 +9,7 @@ from pydantic import BaseModel
 # With two folds, this leaves one subject of the class to train on and one to validate with.
 MIN_SUBJECTS = 4
 
-_CONTROL_LABELS = {"cn", "nc", "hc", "control", "controls", "healthy", "normal", "nondemented", "0"}
+CONTROL_NAMES = ("cn", "nc", "hc", "control", "controls", "healthy", "normal", "nondemented")
 
 TaskSettings = Mapping[str, Mapping[str, str]]
 
@@ -39,9 +39,9 @@ def present_tasks(labels: Collection[str], configured: TaskSettings) -> dict[str
         class_of = {
             spelled[label_key(label)]: of for label, of in mapping.items() if label_key(label) in spelled
         }
-        if len(classes := list(dict.fromkeys(class_of.values()))) > 1:
+        if len(classes := [of for of in dict.fromkeys(mapping.values()) if of in class_of.values()]) > 1:
             tasks[name] = Task(class_of=class_of, classes=classes)
-    controls = [label for key, label in spelled.items() if key in _CONTROL_LABELS]
+    controls = [label for key, label in spelled.items() if key in (*CONTROL_NAMES, "0")]
     if not tasks and len(controls) == 1 and len(spelled) > 1:
         classes = [*controls, *sorted(set(labels) - set(controls))]
         tasks["labels"] = Task(class_of={label: label for label in classes}, classes=classes)

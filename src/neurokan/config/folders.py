@@ -9,7 +9,7 @@ _NO_DATA = """\
 No scans are set. Fill in `images` in config/config.yaml: a folder of NIfTI files or DICOM series,
 or a table with the columns subject, image and label. To try neurokan on synthetic scans first, run
 `make demo`, or add `--configfile config/demo.yaml` to this command."""
-_WRITTEN = ("cohort", "logs", "preprocessed", "runs", "work")
+_WRITTEN = "cohort logs preprocessed runs work metrics.tsv regions.tsv splits.tsv"
 
 
 def with_absolute_paths(config: Config) -> Config:
@@ -31,6 +31,11 @@ def with_absolute_paths(config: Config) -> Config:
             raise InputError(
                 f"The output folder {out} is inside the input folder {path}. Choose one outside."
             )
-        if any(path.resolve().is_relative_to(out / name) for name in _WRITTEN):
-            raise InputError(f"The input {path} is in a folder that this run writes. Choose another `out`.")
+        refuse_if_written(path, out)
     return config | {key: str(path) for key, path in paths.items()} | {"out": str(out)}
+
+
+def refuse_if_written(source: Path, out: Path) -> None:
+    real = source.resolve()
+    if any(real.is_relative_to(out / name) for name in _WRITTEN.split()):
+        raise InputError(f"The input {source} is where this run writes. Choose another `out`.")

@@ -55,10 +55,10 @@ def _yaml(schema: Config) -> str:
     for key, part in schema["properties"].items():
         if "properties" in part:
             text += f"\n{key}:\n" + textwrap.indent(_yaml(part), "  ")
+        elif key == "tasks":  # left empty, or Snakemake would merge a task of the same name into these
+            text += f"# {part['description']}\n# docs/data.md lists the built-in ones.\ntasks: {{}}\n"
         else:
-            flow = None if isinstance(part["default"], dict) else False
-            text += f"# {part['description']}\n"
-            text += yaml.safe_dump({key: part["default"]}, sort_keys=False, default_flow_style=flow)
+            text += f"# {part['description']}\n" + yaml.safe_dump({key: part["default"]})
     return text
 
 

@@ -44,12 +44,9 @@ def leaves(schema: Config, prefix: str = "") -> Iterator[tuple[str, Config]]:
 
 
 def _merged(base: Config, layer: Config) -> Config:
-    return base | {
-        key: _merged(base[key], value)
-        if isinstance(base.get(key), dict) and isinstance(value, dict)
-        else value
-        for key, value in layer.items()
-    }
+    """Sections merge, but a task is replaced whole: merged, its classes could change order."""
+    sections = [key for key in layer if isinstance(base[key], dict) and isinstance(layer[key], dict)]
+    return base | layer | {key: base[key] | layer[key] for key in sections}
 
 
 def _typed(value: Any, schema: Config, name: str, known: Config) -> Any:

@@ -1,7 +1,5 @@
 """Pool the folds' maps, average them in atlas regions, and rank those."""
 
-from pathlib import Path
-
 import nibabel as nib
 import numpy as np
 import pandas as pd
@@ -16,12 +14,12 @@ FUSED = "fused"
 _MIN_SEEN = 0.5  # a region that lies mostly outside a slab gets no rank
 
 
-def explain_run(run: Run, grid: Grid, maps_folder: Path) -> pd.DataFrame:
+def explain_run(run: Run, grid: Grid) -> pd.DataFrame:
     """Rank the AAL3 regions in every map, and save the leading map on the training grid."""
     maps = group_maps(run, grid)
     everywhere = Volume(np.ones(grid.shape, bool), grid.affine)
     leading = next(iter(maps.values())).at(everywhere.world_points()).reshape(grid.shape)
-    save_volume(run.saliency_map(maps_folder), everywhere.with_data(leading), space="mni")
+    save_volume(run.saliency_map, everywhere.with_data(leading), space="mni")
     table = rank_regions(maps, grid, aal3())
     return pd.DataFrame({"experiment": run.experiment, "task": run.task, **table.to_dict("series")})
 

@@ -30,7 +30,7 @@ def read_scan(source: Path) -> Volume:
 def _read_nifti(path: Path) -> Volume:
     try:
         image = nib.load(path, mmap=False)
-        if not isinstance(image, nib.Nifti1Pair):
+        if not isinstance(image, nib.Nifti1Image | nib.Nifti2Image):
             raise nib.filebasedimages.ImageFileError
         _check_header(image)
         data = image.get_fdata(dtype=np.float32).reshape(image.shape[:3])

@@ -83,7 +83,7 @@ def read_study(runs: list[Run], settings: Settings, **files: Path) -> Study:
             *targets_and_probabilities(run, splits),
             [read_tsv(fold.history, ["epoch", "train_loss", "validation_loss"]) for fold in run.folds],
             own(regions),
-            load_volume(run.saliency_map(files["maps"])),
+            load_volume(run.saliency_map),
         )
 
     return Study(

@@ -1,5 +1,6 @@
 """The files of one fold, and the folds of one experiment on one task."""
 
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -34,11 +35,14 @@ class Fold(BaseModel):
     def saliency(self) -> Path:
         return self.folder / "saliency.npz"
 
-    def targets(self, splits: pd.DataFrame, role: str) -> dict[str, int]:
-        """The class index of each subject that has this role here."""
+    def members(self, splits: pd.DataFrame, role: str) -> pd.DataFrame:
+        """The subjects that have this role here, with their `person` and their class index, `target`."""
         rows = splits[(splits["task"] == self.task) & (splits["fold"].astype(int) == self.number)]
         rows = rows[rows["role"] == role]
-        return dict(zip(rows["subject"], map(self.classes.index, rows["class"]), strict=True))
+        return rows.assign(target=rows["class"].map(self.classes.index))
+
+    def targets(self, splits: pd.DataFrame, role: str) -> dict[str, int]:
+        return self.members(splits, role).set_index("subject")["target"].to_dict()
 
 
 class Run(BaseModel):
@@ -47,14 +51,25 @@ class Run(BaseModel):
     classes: list[str]
     folds: list[Fold]
 
-    def saliency_map(self, folder: Path) -> Path:
-        return folder / f"{self.experiment}_{self.task}.nii.gz"
+    @property
+    def folder(self) -> Path:
+        return self.folds[0].folder.parent
+
+    @property
+    def saliency_map(self) -> Path:
+        return self.folder / "saliency.nii.gz"
+
+    def remove_other_folds(self) -> None:
+        """Left by a run with more folds, they belong to no split that still exists."""
+        for folder in set(self.folder.glob("fold-*")) - {fold.folder for fold in self.folds}:
+            if folder.name.removeprefix("fold-").isdigit():
+                shutil.rmtree(folder)
 
     def out_of_fold(self, splits: pd.DataFrame) -> pd.DataFrame:
-        """Each subject once: `target`, and the probabilities from the fold that held it out."""
+        """Each person once: `target`, and the probabilities from the fold that held them out."""
         columns = [f"p_{name}" for name in self.classes]
-        parts = []
-        for fold in self.folds:
-            table = read_tsv(fold.predictions, columns).set_index("subject")[columns]
-            parts.append(table.assign(target=pd.Series(fold.targets(splits, "test"))))
-        return pd.concat(parts)
+        tested = pd.concat(
+            fold.members(splits, "test").merge(read_tsv(fold.predictions, columns), on="subject")
+            for fold in self.folds
+        )
+        return tested.groupby(["person", "target"])[columns].mean().reset_index("target")

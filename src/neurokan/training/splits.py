@@ -17,7 +17,7 @@ _PERSON = re.compile(r"sub-[a-z0-9]+(?=_)|\d{3}_s_\d{4,5}|oas\d_\d{4}")
 def make_splits(
     scans: pd.DataFrame, tasks: Mapping[str, Task], folds: int, validation_share: float, seed: int
 ) -> pd.DataFrame:
-    """Roles for the usable `scans` (subject, label, sha256): task, fold, subject, role, class."""
+    """Roles for the usable `scans` (subject, label, sha256): task, fold, subject, role, class, person."""
     subjects = scans.assign(person=scans["subject"].map(_persons(scans))).drop_duplicates("subject")
     parts = []
     for name, task in tasks.items():
@@ -25,7 +25,8 @@ def make_splits(
         persons = members.drop_duplicates("person").set_index("person")["of"].sort_index()
         if problem := shortage(name, task, persons):
             raise InputError(
-                f"{problem} That is after QC, with copies counted once: see preprocessed/qc.tsv."
+                f"{problem} That is after QC (see preprocessed/qc.tsv), with copies counted once. "
+                f"Add subjects, or leave the task out with --set 'tasks.{name}={{}}'."
             )
         if folds > len(persons):
             raise InputError(
@@ -44,6 +45,7 @@ def make_splits(
                 "subject": members["subject"],
                 "role": members["person"].map(role),
                 "class": members["of"],
+                "person": members["person"],
             }
             parts.append(pd.DataFrame({"task": name, "fold": fold + 1, **columns}))
     return pd.concat(parts, ignore_index=True)

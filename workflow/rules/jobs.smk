@@ -1,4 +1,4 @@
-# Settings, the working folder, and the one way in which every rule calls its script.
+# The one way in which every rule calls its script, and how a run is scheduled and shown.
 import sys
 from pathlib import Path
 
@@ -11,23 +11,8 @@ sys.path.insert(0, str(ROOT / "workflow"))
 from planning.package import import_neurokan
 
 import_neurokan()
-from neurokan.config.folders import with_absolute_paths
-from neurokan.config.resolve import resolve
-from neurokan.errors import InputError
 from planning.jobs import JOB, call, launcher, named_files
 from planning.progress import Progress
-
-if workflow.overwrite_workdir:  # --directory
-    config["out"] = str(Path.cwd())
-try:
-    settings = with_absolute_paths(resolve(config))
-except InputError as error:
-    sys.exit(str(error))
-
-
-# Snakemake's own records live here too, with relative paths, so the folder can be moved.
-workdir: settings["out"]
-
 
 ENVIRONMENT = str(ROOT / "envs/neurokan.yaml")
 LAUNCH = launcher(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)

@@ -1,0 +1,15 @@
+# Check the settings, and move into the output folder.
+from neurokan.config.folders import with_absolute_paths
+from neurokan.config.resolve import resolve
+from neurokan.errors import InputError
+
+if workflow.overwrite_workdir:  # --directory
+    config["out"] = str(Path.cwd())
+try:
+    settings = with_absolute_paths(resolve(config))
+except InputError as error:
+    sys.exit(str(error))
+
+
+# Snakemake's own records live here too, with relative paths, so the folder can be moved.
+workdir: settings["out"]
