@@ -64,7 +64,8 @@ def learning(result: Result) -> Figure:
         axes.plot(chosen["epoch"], chosen["validation_loss"], "o", color=ORANGE, markersize=4)
     axes.legend(["training (hybrid)", "validation (cross-entropy)", "chosen epoch"], fontsize=8)
     axes.set(xlabel="Epoch", ylabel="Loss")
-    axes.set_ylim(0, axes.get_ylim()[1] * 1.3)
+    # Early validation losses can spike tenfold, and would flatten the rest.
+    axes.set_ylim(0, 2 * max(history["train_loss"].max() for history in result.histories))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return figure
 
