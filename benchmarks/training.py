@@ -5,7 +5,9 @@ import os
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import nibabel as nib
@@ -29,6 +31,8 @@ BATCH, EPOCHS = 3, 3  # the first epoch warms up, and is not counted
 DEVICE = choose_device("auto")
 SCANS = 120 if DEVICE.type == "cuda" else 6
 CORES = len(os.sched_getaffinity(0))
+
+Epochs = Callable[[list[Path]], list[float]]
 
 
 class NiftiFiles(Dataset[tuple[Tensor, int]]):
@@ -74,18 +78,17 @@ def plain_epochs(files: list[Path], mixed: bool) -> list[float]:
     return seconds
 
 
-def neurokan_epochs(files: list[Path], compiled: bool) -> list[float]:
+def neurokan_epochs(files: list[Path]) -> list[float]:
     path = files[0].with_name("stack.npy")
     write_stack(path, [file.name for file in files], files, None, CORES)
     targets = {file.name: index % 2 for index, file in enumerate(files)}
     train, validation = (Scans(read_stack(path), of, DEVICE) for of in (targets, {files[0].name: 0}))
     settings = Training(epochs=EPOCHS, batch_size=BATCH)
-    return list(fit(MPFKANSC().to(DEVICE), train, validation, settings, compiled)["seconds"])
+    return list(fit(MPFKANSC().to(DEVICE), train, validation, settings)["seconds"])
 
 
-def measure(ours: bool, variant: bool, files: list[Path]) -> tuple[list[float], float]:
-    seconds = (neurokan_epochs if ours else plain_epochs)(files, variant)
-    return seconds, torch.cuda.max_memory_reserved() / 1e9
+def measure(epochs: Epochs, files: list[Path]) -> tuple[list[float], float]:
+    return epochs(files), torch.cuda.max_memory_reserved() / 1e9
 
 
 def write_volumes(folder: Path) -> list[Path]:
@@ -100,20 +103,19 @@ def write_volumes(folder: Path) -> list[Path]:
 
 
 def main() -> None:
-    contenders = {"plain fp32": (False, False)}
+    contenders: dict[str, Epochs] = {"plain fp32": partial(plain_epochs, mixed=False)}
     if has_native_bf16(DEVICE):
-        contenders["stock mixed precision"] = (False, True)
-    contenders["neurokan"] = (True, False)
-    if DEVICE.type == "cuda":
-        contenders["neurokan, compiled"] = (True, True)
+        contenders["stock mixed precision"] = partial(plain_epochs, mixed=True)
+    contenders["neurokan"] = neurokan_epochs
     print(f"{describe(DEVICE)}; {CORES} cores; torch {torch.__version__}; {SCANS} synthetic scans")
     print(f"{'':24}{'ms a scan':>10}{'× plain':>9}{'first epoch, s':>16}{'GPU GB':>8}")
     with tempfile.TemporaryDirectory() as folder:
         files, plain = write_volumes(Path(folder)), 0.0
-        for name, (ours, variant) in contenders.items():
-            os.environ.update(ALLOCATOR if ours else {})  # read when a process starts, so each gets its own
+        for name, epochs in contenders.items():
+            # The allocator is set when a process starts, so each contender gets its own.
+            os.environ.update(ALLOCATOR if epochs is neurokan_epochs else {})
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                seconds, gigabytes = process.submit(measure, ours, variant, files).result()
+                seconds, gigabytes = process.submit(measure, epochs, files).result()
             each = statistics.mean(seconds[1:]) / SCANS
             plain = plain or each
             print(

@@ -113,7 +113,7 @@ class MPFKANSC(nn.Module):
         return self.patches(volumes).logits.mean(1)
 
 
-def hybrid_loss(patches: Patches, targets: Tensor, constraint_weight: Tensor | float) -> Tensor:
+def hybrid_loss(patches: Patches, targets: Tensor, constraint_weight: float) -> Tensor:
     """Cross-entropy, plus the constraint that a patch's attention equal its belief in the true class."""
     belief = patches.logits.softmax(2).take_along_dim(targets[:, None, None], dim=2)[..., 0]
     constraint = torch.linalg.vector_norm(patches.attention - belief, dim=1).mean()
