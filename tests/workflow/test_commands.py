@@ -59,6 +59,16 @@ def test_the_snakefile_needs_nothing_that_snakemake_does_not_bring(clone):
     assert "rule phantom:" in result.stdout, result.stderr
 
 
+def test_jobs_need_nothing_that_only_the_host_has():
+    absent = ["jsonschema", "psutil", "yaml", "snakemake", "typer"]
+    scripts = [str(path) for path in (ROOT / "workflow/scripts").glob("*.py")]
+    code = (
+        f"import sys, runpy; sys.modules.update(dict.fromkeys({absent})); [*map(runpy.run_path, {scripts})]"
+    )
+    result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stderr
+
+
 def test_a_small_demo_runs_from_the_wheel_and_recovers_the_truth(run, tmp_path):
     run("hatchling", "build", "--target", "wheel", "--directory", tmp_path, cwd=ROOT)
     (wheel,) = tmp_path.glob("*.whl")

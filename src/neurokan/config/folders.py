@@ -1,8 +1,8 @@
 """Check where a study reads and writes. The Snakefile calls this, so it imports nothing heavy."""
 
 from pathlib import Path
+from typing import Any
 
-from neurokan.config.resolve import Config
 from neurokan.errors import InputError
 
 _NO_DATA = """\
@@ -12,7 +12,7 @@ or a table with the columns subject, image and label. To try neurokan on synthet
 _WRITTEN = "cohort logs preprocessed runs work metrics.tsv regions.tsv splits.tsv"
 
 
-def with_absolute_paths(config: Config) -> Config:
+def with_absolute_paths(config: dict[str, Any]) -> dict[str, Any]:
     """Resolve the study's paths from the current folder, and refuse any that would put inputs at risk."""
     if not config["images"] and not config["phantom"]["subjects_per_class"]:
         raise InputError(_NO_DATA)
