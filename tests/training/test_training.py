@@ -117,3 +117,5 @@ def test_bf16_is_used_only_where_the_processor_has_it(monkeypatch, native):
         assert model.backbones["axial"](volumes).dtype == (torch.bfloat16 if native else torch.float32)
         logits = model(volumes)
     torch.testing.assert_close(logits, model(volumes), atol=0.01, rtol=0.01)
+    scans = scans_of(noise_stack(), "ab")
+    assert fit(model, scans, scans, Training(epochs=1))["train_loss"][0] == pytest.approx(0.7, abs=0.1)

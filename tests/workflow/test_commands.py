@@ -8,6 +8,7 @@ import zipfile
 
 import nibabel as nib
 import numpy as np
+import pandas as pd
 import pytest
 
 from neurokan.tables import read_tsv
@@ -49,6 +50,26 @@ def test_unlabelled_scans_stop_a_study_before_any_heavy_work_but_can_be_preproce
     assert not (tmp_path / "out/preprocessed").exists()
     assert "No label: 2 subjects, 2 scans" in run("neurokan", "cohort", *options).stdout
     assert "2 of 2 scans passed" in run("neurokan", "preprocess", *options).stdout
+
+
+def test_two_tasks_run_side_by_side_and_a_class_of_one_does_not_stop_them(run, tmp_path):
+    table = write_registered_study(tmp_path / "in", per_class=5)
+    labels = ["NonDemented"] * 5 + ["MildDemented"] * 4 + ["ModerateDemented"]
+    pd.read_csv(table).assign(label=labels).to_csv(table, index=False)
+    merged = "tasks.any={NonDemented: well, MildDemented: ill, ModerateDemented: ill}"
+    settings = [merged, "preprocess.engine=none", "training.folds=2", "training.epochs=1"]
+    run(
+        "neurokan", "run", "--images", table, "--out", tmp_path / "out", *(f"--set={one}" for one in settings)
+    )
+    metrics = read_tsv(tmp_path / "out/metrics.tsv", ["value", "low", "high"])
+    assert metrics["task"].value_counts().to_dict() == {"any": 6, "stages": 4}
+    assert (metrics["value"].between(metrics["low"], metrics["high"])).all()
+    regions = read_tsv(tmp_path / "out/regions.tsv")
+    assert regions[regions["default"] == "true"]["task"].value_counts().to_dict() == {
+        "any": 166,
+        "stages": 166,
+    }
+    assert "ModerateDemented has 1" in (tmp_path / "out/report.html").read_text()
 
 
 def test_the_snakefile_needs_nothing_that_snakemake_does_not_bring(clone):

@@ -59,7 +59,7 @@ class Progress:
     def finish(self) -> None:
         self._stop.set()
         self._ticker.join()
-        took = f"Ran {self._done} jobs in {duration(time.monotonic() - self._began)}."
+        took = f"Ran {self._done} job{'s' * (self._done != 1)} in {duration(time.monotonic() - self._began)}."
         if self._interrupted:
             self._failures = ["Stopped. The same command goes on from the finished jobs."]
         self._say("\n".join(dict.fromkeys(self._failures)) or took)

@@ -28,7 +28,7 @@ if settings["preprocess"]["engine"] == "builtin":
         conda:
             ENVIRONMENT
         resources:
-            mem_mb=2000,
+            mem_mb=2500,
         params:
             call=scan_call("extract_brain"),
             source=scan_digest,
