@@ -38,7 +38,7 @@ class Progress:
         self._done = 0
         self._began = 0.0
         self._failures: list[str] = []
-        self._interrupted = False
+        self._stopped_by = ""
         self._lock = threading.RLock()
         self._stop = threading.Event()
         self._ticker = threading.Thread(target=self._tick, daemon=True)
@@ -60,13 +60,11 @@ class Progress:
         self._stop.set()
         self._ticker.join()
         took = f"Ran {self._done} job{'s' * (self._done != 1)} in {duration(time.monotonic() - self._began)}."
-        if self._interrupted:
-            self._failures = ["Stopped. The same command goes on from the finished jobs."]
-        self._say("\n".join(dict.fromkeys(self._failures)) or took)
+        self._say(self._stopped_by or "\n".join(dict.fromkeys(self._failures)) or took)
 
     def refuse(self, message: str) -> NoReturn:
         """Stop the run from inside a rule's planning. Once jobs run, Snakemake drops an exit's message."""
-        self._failures.append(message)
+        self._stopped_by = message
         sys.exit(message)
 
     def print_outcome(self) -> None:
@@ -86,7 +84,8 @@ class Progress:
             elif event == LogEvent.JOB_ERROR:
                 self._started.pop(fields["jobid"], None)
                 self._failures.append(_failure(fields["rule_name"], fields["log"]))
-        self._interrupted |= str(record.msg).startswith("Terminating processes on user request")
+        if str(record.msg).startswith("Terminating processes on user request"):  # also said after `refuse`
+            self._stopped_by = self._stopped_by or "Stopped. The same command goes on from the finished jobs."
         if self._workflow.dryrun:
             return True
         if str(record.msg).startswith("Nothing to be done"):  # Snakemake calls no hook in this case
@@ -96,7 +95,7 @@ class Progress:
         if output.verbose or output.printshellcmds:
             return True
         if record.levelno >= logging.WARNING:
-            return not (self._failures or "CalledProcessError" in str(record.msg))
+            return not (self._stopped_by or self._failures or "CalledProcessError" in str(record.msg))
         return not (self._began or event or str(record.msg).startswith(_CHATTER))
 
     def _plan(self) -> None:
