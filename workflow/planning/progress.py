@@ -22,7 +22,7 @@ from planning.package import EXPLAINED
 
 _DEFAULT_SECONDS = 3.0
 _LOG_LINES_SHOWN = 15
-_STEP = re.compile(r"(\d+)/(\d+)$")
+_STEP = re.compile(r" (\d+)/([1-9]\d*)$")
 _CHATTER = ("Assuming", "Building DAG", "Conda environments:", "Config file", "Updating", "Using shell")
 
 
