@@ -31,6 +31,7 @@ class Progress:
         self._workflow = workflow
         self._guesses: dict[str, Callable[[Any], float]] = {}
         self._pending: dict[int, Any] = {}
+        self._checkpoints: list[int] = []
         self._started: dict[int, float] = {}
         # By rule, over finished jobs: their ratio is how this machine compares with the guess.
         self._took: dict[str, float] = defaultdict(float)
@@ -77,7 +78,7 @@ class Progress:
         with self._lock:
             if event == LogEvent.JOB_STARTED and self._began:
                 self._started |= dict.fromkeys(fields["jobs"], time.monotonic())
-                if self._started.keys() - self._pending.keys() or self._awaiting_cohort():
+                if not self._started.keys() <= self._pending.keys() or self._awaiting_cohort():
                     self._plan()
             elif event == LogEvent.JOB_FINISHED and self._began:
                 self._finished(fields["job_id"])
@@ -101,9 +102,10 @@ class Progress:
     def _plan(self) -> None:
         dag = self._workflow.dag
         self._pending = {dag.jobid(job): job for job in dag.needrun_jobs() if not job.is_norun}
+        self._checkpoints = [number for number, job in self._pending.items() if job.is_checkpoint]
 
     def _awaiting_cohort(self) -> bool:
-        return any(job.is_checkpoint for job in self._pending.values())
+        return any(number in self._pending for number in self._checkpoints)
 
     def _finished(self, number: int) -> None:
         started = self._started.pop(number, None)

@@ -47,10 +47,6 @@ rule rank_regions:
 progress.expect("rank_regions", seconds=6)
 
 
-def of_every_run(pattern):
-    return lambda _: [pattern.format(**run) for run in runs()]
-
-
 RANKINGS = of_every_run(str(rules.rank_regions.output.table))
 
 

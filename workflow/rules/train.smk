@@ -37,6 +37,10 @@ def runs(wildcards=None):
     return [run_of(EXPERIMENT, task) for task in index["tasks"]]
 
 
+def of_every_run(pattern):
+    return lambda _: [pattern.format(**run) for run in runs()]
+
+
 def of_every_fold(*names):
     return lambda _: [f"{fold['folder']}/{name}" for run in runs() for fold in run["folds"] for name in names]
 

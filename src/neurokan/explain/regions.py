@@ -49,9 +49,10 @@ def rank_regions(maps: dict[tuple[str, str], Volume], grid: Grid, atlas: Atlas) 
     points = atlas.labels.world_points()
     ids, seen = atlas.labels.data[atlas.labels.data > 0], grid.contains(points)
     seen_share = pd.Series(seen).groupby(ids).mean()
+    points, ids = points[seen], ids[seen]
     tables = []
     for position, ((method, plane), volume) in enumerate(maps.items()):
-        scores = pd.Series(volume.at(points[seen]), dtype=float).groupby(ids[seen]).mean()
+        scores = pd.Series(volume.at(points), dtype=float).groupby(ids).mean()
         scores = scores[seen_share[scores.index] >= _MIN_SEEN].sort_values(ascending=False, kind="stable")
         table = {
             "method": method,

@@ -16,8 +16,6 @@ class Normalised:
     volume: Volume
     """The brain on the crop's grid, zero outside."""
     to_template: Array
-    field: Array
-    """What the volume was divided by."""
 
 
 def normalise(scan: Volume, mask: Volume) -> Normalised:
@@ -31,5 +29,4 @@ def normalise(scan: Volume, mask: Volume) -> Normalised:
     # The only interpolation between the scan and the cached volume.
     moved = head.resampled(CROP, to_grid_world=to_template)
     moved = moved.with_data(np.where(inside, np.maximum(moved.data, 0), 0))
-    field = bias_field(moved)
-    return Normalised(moved.with_data(moved.data / field), to_template, field)
+    return Normalised(moved.with_data(moved.data / bias_field(moved)), to_template)

@@ -27,7 +27,7 @@ class Grid:
 
     @property
     def voxel_mm(self) -> Array:
-        return np.linalg.norm(self.affine[:3, :3], axis=0)
+        return nib.affines.voxel_sizes(self.affine)
 
     @property
     def voxel_ml(self) -> float:

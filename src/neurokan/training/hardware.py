@@ -21,8 +21,7 @@ def has_native_bf16(device: torch.device) -> bool:
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    # The cache of cast weights would go stale inside a CUDA graph.
-    return torch.autocast(device.type, torch.bfloat16, enabled=has_native_bf16(device), cache_enabled=False)
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_native_bf16(device))
 
 
 def describe(device: torch.device) -> str:

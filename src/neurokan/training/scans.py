@@ -30,8 +30,7 @@ class Scans:
         device = self.targets.device
         order = np.arange(len(self)) if rng is None else self._mixed_order(rng)
         targets = self.targets[torch.from_numpy(order).to(device)]
-        # Batch normalisation cannot train on one scan, so a last batch of one sits this epoch out.
-        for start in range(0, len(self) - (rng is not None), size):
+        for start in self._starts(size, training=rng is not None):
             chosen = order[start : start + size]
             batch = torch.zeros(len(chosen), 1, *self._volumes[0].shape, device=device)
             for slot, scan in zip(batch[:, 0], chosen, strict=True):
@@ -55,4 +54,8 @@ class Scans:
         return place.argsort()
 
     def training_steps(self, size: int) -> int:
-        return len(range(0, len(self) - 1, size))
+        return len(self._starts(size, training=True))
+
+    def _starts(self, size: int, training: bool) -> range:
+        # Batch normalisation cannot train on one scan, so a last batch of one sits this epoch out.
+        return range(0, len(self) - training, size)
