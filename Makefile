@@ -13,6 +13,7 @@ test: install
 	$(BIN)/pytest
 
 bench: install
+	@$(BIN)/python -m benchmarks.cohort
 	@PYTHONPATH=workflow $(BIN)/python -m benchmarks.training
 
 generate: install

@@ -1,13 +1,31 @@
 # The study that `snakemake` runs. Fill in `images`.
-# A folder of NIfTI files or DICOM series, or a table with the columns subject, image and label.
+# An ADNI, OASIS or BIDS download, a folder of scans, or a table of subject, image and label.
 images: null
-# A table with the columns subject and label; its other columns become covariates.
+# A table or a folder of tables: ADNI's, OASIS's, or your own with the columns subject and label.
 clinical: null
 # The folder that the run writes.
 out: results
 # Each task maps labels to classes, controls first, and runs when two of its classes are present.
 # docs/data.md lists the built-in ones.
 tasks: {}
+
+cohort:
+  # MCI is progressive if dementia is seen within this time of the scan, and stable if MCI is seen then.
+  horizon_months: 36
+  # How far a visit may lie on either side of the horizon.
+  tolerance_months: 3
+  # How far from a scan its diagnosis, and its MMSE, may be.
+  max_gap_days: 90
+  # For MCI that was seen neither to progress nor to stay. `stable` is the paper's looser rule.
+  other_mci: exclude
+  # Label people whose diagnosis ever improved, too.
+  keep_reverters: false
+  # Use the subjects 381_S_10###, whose data ADNI has withdrawn.
+  keep_withdrawn: false
+  # Which comes first where an ADNI visit has both: the scan as acquired, or ADNI's corrected copy.
+  prefer: original
+  # OASIS controls below this age are left out, or the network would learn age.
+  min_control_age: 60
 
 preprocess:
   # `builtin` takes raw T1 scans. `none` takes volumes already in MNI space and keeps their grid.
@@ -36,8 +54,10 @@ training:
   device: auto
 
 phantom:
-  # With no `images`, generate this many synthetic controls and as many patients.
+  # With no `images`, generate this many synthetic subjects for each label.
   subjects_per_class: 0
+  # `table` has CN and AD. `adni` is shaped like a download, with sMCI, pMCI, DICOM and a few defects.
+  layout: table
   # The AAL3 regions in which the patients have atrophy.
   regions:
   - Hippocampus_L

@@ -1,10 +1,12 @@
-# The demo study: synthetic heads, with medial temporal atrophy planted in the patients.
+# The demo study: synthetic heads in the shape of an ADNI download, with medial temporal atrophy planted
+# in the patients.
 images: null
 clinical: null
 out: results/demo
 phantom:
-  subjects_per_class: 15
+  layout: adni
+  subjects_per_class: 12
 training:
   folds: 3
-  epochs: 12
-  voxel_mm: 2
+  epochs: 14
+  voxel_mm: 2.5

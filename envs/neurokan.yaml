@@ -17,6 +17,8 @@ dependencies:
   - pillow==13.0.0
   - pydantic==2.14.4
   - pydicom==3.0.2
+  - python-calamine==0.12.0
+  - python-dateutil==4.0.0
   - safetensors==0.8.0
   - scikit-learn==1.9.1
   - scipy==1.17.1

@@ -1,22 +1,15 @@
 import pytest
 
-from neurokan.cohort.build import build_cohort
-from neurokan.config.settings import Settings
+from downloads import cohort_of, fates, touch
 from neurokan.errors import InputError
 
 CLEAN = "subject,image,label,age\n007,scans/a.nii,CN,70\n7,scans/b.nii,AD,80\n"
 
 
-def touch(folder, *names):
-    for name in names:
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(bytes(128) + (b"" if "." in name.removesuffix(".dcm") else b"DICM"))
-
-
 def from_table(folder, text, tasks=None):
     touch(folder, "scans/a.nii")
     (folder / "table.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return build_cohort(folder / "table.csv", None, tasks or Settings().tasks)
+    return cohort_of(folder / "table.csv", None, tasks)
 
 
 def with_labels(folder, labels, tasks=None):
@@ -66,18 +59,19 @@ def test_a_bad_table_is_named_with_its_fault(tmp_path, text, message):
         from_table(tmp_path, text)
 
 
-def test_every_row_is_kept_or_has_one_reason(tmp_path):
+def test_everyone_is_kept_or_has_one_reason(tmp_path):
     extra = "007,scans/a.nii,CN\nb,1.nii,CN\nB,2.nii,AD\nc,3.nii,n/a\nd,,AD\ne,4.nii,FTD\n7,again.nii,\n"
     cohort = from_table(tmp_path, CLEAN + extra)
     assert cohort.scans[["subject", "label"]].to_numpy().tolist() == [["007", "CN"], ["7", "AD"], ["7", "AD"]]
-    assert list(cohort.excluded["reason"]) == [
-        "listed twice",
-        "conflicting labels: AD, CN",
-        "conflicting labels: AD, CN",
-        "no label",
-        "no image is named",
-        "the label FTD is in no task that can run",
-    ]
+    assert fates(cohort) == {
+        "007": "CN",
+        "7": "AD",
+        "b": "conflicting labels",
+        "c": "no label",
+        "d": "no image is named",
+        "e": "the label FTD is in no task",
+    }
+    assert list(cohort.images["use"][:2]) == ["chosen", "listed twice"]
 
 
 def test_ids_that_look_alike_get_their_own_files(tmp_path):
@@ -92,7 +86,7 @@ def test_a_folder_gives_subjects_and_labels(tmp_path):
     touch(tmp_path, "CN/a.nii.gz", "CN/._a.nii.gz", "CN/notes.txt", "ad/b.NII", "ad/c/1.dcm", "ad/c/2.dcm")
     touch(tmp_path, "CN/d/2019/IM1", "CN/d/2021.nii", "DICOMDIR")
     (tmp_path / "CN/loop").symlink_to(tmp_path)
-    assert build_cohort(tmp_path, None, Settings().tasks).scans.to_numpy().tolist() == [
+    assert cohort_of(tmp_path).scans.to_numpy().tolist() == [
         ["a", "", "CN/a.nii.gz", "CN"],
         ["b", "", "ad/b.NII", "AD"],
         ["c", "", "ad/c", "AD"],
@@ -111,23 +105,20 @@ def test_a_folder_gives_subjects_and_labels(tmp_path):
 )
 def test_other_folder_layouts(tmp_path, files, expected):
     touch(tmp_path, *files)
-    assert (
-        build_cohort(tmp_path, None, Settings().tasks).scans[["subject", "label"]].to_numpy().tolist()
-        == expected
-    )
+    assert cohort_of(tmp_path).scans[["subject", "label"]].to_numpy().tolist() == expected
 
 
 def test_a_clinical_table_finds_its_subjects_at_any_depth(tmp_path):
     touch(tmp_path, "in/site/P1/t1.nii", "in/site/p2.nii", "in/p3.nii")
     (tmp_path / "c.csv").write_text("subject,label,age\np1,CN,70\np2,AD,71\np4,AD,72\n")
-    cohort = build_cohort(tmp_path / "in", tmp_path / "c.csv", Settings().tasks)
+    cohort = cohort_of(tmp_path / "in", tmp_path / "c.csv")
     assert cohort.scans[["subject", "label", "age"]].to_numpy().tolist() == [
         ["p1", "CN", "70"],
         ["p2", "AD", "71"],
     ]
     assert cohort.excluded.to_numpy().tolist() == [
-        ["p3", "p3.nii", "no label"],
-        ["p4", "", "no scan was found"],
+        ["p3", "p3.nii", "no label", ""],
+        ["p4", "", "no scan was found", ""],
     ]
 
 

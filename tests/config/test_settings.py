@@ -15,7 +15,9 @@ def test_generated_files_are_current():
     study_file = ROOT / "config/config.yaml"
     fresh, study = yaml.safe_load(files.pop(study_file)), yaml.safe_load(study_file.read_text())
     assert resolve(fresh) == resolve() == Settings().model_dump()
-    assert all(study[key].keys() >= fresh[key].keys() for key in ("preprocess", "training", "phantom"))
+    assert all(
+        study[key].keys() >= fresh[key].keys() for key in ("cohort", "preprocess", "training", "phantom")
+    )
     assert [path.name for path, text in files.items() if path.read_text() != text] == [], (
         "run `make generate`"
     )

@@ -1,9 +1,7 @@
 import errno
-import tarfile
 
 import nibabel as nib
 import numpy as np
-import pydicom
 import pytest
 
 from neurokan.errors import ScanError
@@ -11,43 +9,6 @@ from neurokan.preprocess.derivatives import read_record, recording
 from neurokan.preprocess.read import read_scan
 
 NOISE = np.random.default_rng(0).integers(0, 1000, (20, 22, 24)).astype(np.int16)
-
-
-def write_series(folder, data, leave_out=()):
-    """Axial slices of 2 mm voxels, whose indices run to the left, the back and the top."""
-    folder.mkdir(exist_ok=True)
-    study, series = pydicom.uid.generate_uid(), pydicom.uid.generate_uid()
-    for index in set(range(data.shape[2])) - set(leave_out):
-        image = pydicom.Dataset()
-        image.SOPClassUID, image.Modality = pydicom.uid.MRImageStorage, "MR"
-        image.StudyInstanceUID, image.SeriesInstanceUID = study, series
-        image.SeriesNumber, image.InstanceNumber = len(data), index + 1
-        image.ImageOrientationPatient, image.ImagePositionPatient = [1, 0, 0, 0, 1, 0], [0, 0, 2 * index]
-        image.PixelSpacing, image.SliceThickness = [2, 2], 2
-        image.set_pixel_data(np.ascontiguousarray(data[:, :, index].T), "MONOCHROME2", 16)
-        image.save_as(folder / f"{len(data)}-{index}", enforce_file_format=True)
-    return folder
-
-
-def test_a_dicom_series_keeps_its_voxels_and_its_sides(tmp_path):
-    scan = read_scan(write_series(tmp_path / "odd $name", NOISE)).reoriented()
-    np.testing.assert_array_equal(scan.data, NOISE[::-1, ::-1])
-    np.testing.assert_allclose(scan.grid.voxel_mm, 2)
-
-
-def test_a_gap_or_a_second_series_is_refused(tmp_path):
-    with pytest.raises(ScanError, match="missing or unevenly spaced"):
-        read_scan(write_series(tmp_path / "gap", NOISE, leave_out=[9]))
-    write_series(tmp_path / "two", NOISE)
-    with pytest.raises(ScanError, match="2 volumes"):
-        read_scan(write_series(tmp_path / "two", NOISE[:10]))
-
-
-def test_a_real_series_with_a_gap_is_refused(real_data, tmp_path):
-    with tarfile.open(real_data / "dicom/siemens_mprage_missing_slice.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    with pytest.raises(ScanError, match="missing or unevenly spaced"):
-        read_scan(tmp_path / "siemens_mprage_missing_slice")
 
 
 @pytest.mark.parametrize(

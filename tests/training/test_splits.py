@@ -12,13 +12,15 @@ TASKS = {"task": Task(class_of={label: label for label in "abc"}, classes=list("
 
 def cohort(*sizes):
     rows = [(f"{label}{n}", label) for label, size in zip("abc", sizes, strict=False) for n in range(size)]
-    return pd.DataFrame(rows, columns=["subject", "label"]).assign(sha256=lambda table: table["subject"])
+    return pd.DataFrame(rows, columns=["subject", "label"]).assign(
+        source_sha256=lambda table: table["subject"]
+    )
 
 
 @given(st.integers(4, 30), st.integers(4, 30), st.integers(0, 3), st.integers(2, 8), st.integers(0, 99))
 def test_each_subject_is_tested_once_in_even_stratified_folds(a, b, c, folds, seed):
     scans = cohort(a, b, c)
-    repeats = scans.head(3).assign(sha256=lambda table: table["sha256"] + " again")
+    repeats = scans.head(3).assign(source_sha256=lambda table: table["source_sha256"] + " again")
     splits = make_splits(pd.concat([scans, repeats]), TASKS, folds, 0.15, seed)
     for _, fold in splits.groupby("fold"):
         assert sorted(fold["subject"]) == sorted(scans["subject"])
@@ -48,7 +50,7 @@ def test_the_seed_decides_and_the_row_order_does_not():
     ],
 )
 def test_one_person_under_two_ids_has_one_role(twins):
-    extra = pd.DataFrame(twins, columns=["subject", "sha256"]).assign(label="a")
+    extra = pd.DataFrame(twins, columns=["subject", "source_sha256"]).assign(label="a")
     for seed in range(4):
         splits = make_splits(pd.concat([cohort(6, 6), extra]), TASKS, 4, 0.2, seed)
         assert (splits[splits["subject"].isin(extra["subject"])].groupby("fold")["role"].nunique() == 1).all()

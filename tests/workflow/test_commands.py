@@ -11,8 +11,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from downloads import dxsum, series, touch, write_tables
+from neurokan.space.volume import load_volume, save_volume
 from neurokan.tables import read_tsv
-from samples import ROOT, dice, mean_distance_mm, write_registered_study
+from samples import ROOT, dice, mean_distance_mm, registered_volume, write_registered_study
 
 
 def test_without_data_snakemake_says_what_to_fill_in(run, clone):
@@ -50,6 +52,39 @@ def test_unlabelled_scans_stop_a_study_before_any_heavy_work_but_can_be_preproce
     assert not (tmp_path / "out/preprocessed").exists()
     assert "No label: 2 subjects, 2 scans" in run("neurokan", "cohort", *options).stdout
     assert "2 of 2 scans passed" in run("neurokan", "preprocess", *options).stdout
+
+
+def test_cohort_prints_counts_that_add_up_and_follows_a_corrected_table(run, tmp_path):
+    images, histories = tmp_path / "in {x} $y", {"999_S_0001": "1@0", "999_S_0002": "2@0 2@12"}
+    touch(images, *map(series, [*histories, "999_S_0003"]))
+    options = ["cohort", "--images", write_tables(images, dx=dxsum(histories)), "--out", tmp_path / "out"]
+    assert run("neurokan", *options).stdout.splitlines()[:5] == [
+        "Read dx.csv (DXSUM).",
+        "3 people: 1 in the cohort, 2 left out.",
+        "CN: 1 subjects, 1 scans",
+        "Left out, MCI, with follow-up too short to tell: 1",
+        "Left out, not in the diagnosis tables: 1",
+    ]
+    write_tables(images, dx=dxsum(histories | {"999_S_0002": "2@0 3@12"}))
+    assert "pMCI: 1 subjects" in run("neurokan", *options).stdout
+
+
+def test_the_papers_label_rule_is_named_wherever_its_figures_appear(run, tmp_path):
+    histories = {f"999_S_000{number}": ["2@0", "2@0 3@12"][number % 2] for number in range(1, 9)}
+    for number, subject in enumerate(histories):
+        save_volume(tmp_path / "in" / series(subject, name="t1.nii"), registered_volume(number, number % 2))
+    options = [
+        "run",
+        "--images",
+        write_tables(tmp_path / "in", dx=dxsum(histories)),
+        "--out",
+        tmp_path / "out",
+    ]
+    options += ["--set=preprocess.engine=none", "--set=training.folds=2", "--set=training.epochs=1"]
+    assert "too short to tell: 4" in run("neurokan", *options, status=1).stderr
+    assert "paper's label rule" in run("neurokan", *options, "--config", "paper").stdout
+    assert read_tsv(tmp_path / "out/metrics.tsv")["caveat"].str.contains("paper's label rule").all()
+    assert "Loose labels" in (tmp_path / "out/report.html").read_text()
 
 
 def test_two_tasks_run_side_by_side_and_a_class_of_one_does_not_stop_them(run, tmp_path):
@@ -108,16 +143,24 @@ def test_a_small_demo_runs_from_the_wheel_and_recovers_the_truth(run, tmp_path):
     assert "site/neurokan/_workflow/Snakefile" in "".join(
         log.read_text() for log in out.glob(".snakemake/log/*")
     )
-    assert "Synthetic data" in (out / "report.html").read_text()
-    for subject in read_tsv(out / "phantom/scans.tsv")["subject"]:
-        folder, truth = out / f"preprocessed/sub-{subject}/anat", out / "phantom/truth"
+    page, planted = (out / "report.html").read_text(), read_tsv(out / "phantom/scans.tsv")
+    assert all(
+        text in page for text in ("Synthetic data", "Male / female", "the diagnosis reverted", "ADNI4")
+    )
+    assert "between slices 29 and 31" in page
+    assert set(read_tsv(out / "metrics.tsv")["task"]) == {"cn-ad", "smci-pmci"}
+    assert read_tsv(out / "cohort/excluded.tsv")["reason"].nunique() == 5
+    qc = read_tsv(out / "preprocessed/qc.tsv").assign(label=read_tsv(out / "cohort/scans.tsv")["label"])
+    usable = qc[qc["status"] == "ok"].assign(image="scans/" + qc["image"])
+    assert len(usable.merge(planted)) == len(planted) == len(qc) - 1
+    assert set(usable["synthetic"]) == {"true"}
+    for subject, path in zip(usable["subject"], usable["volume"], strict=True):
+        folder, truth = (out / "preprocessed" / path).parent, out / "phantom/truth"
         (matrix,), (mask,), (volume,) = (
             folder.glob(f"*_{end}") for end in ("xfm.txt", "desc-brain_mask.nii.gz", "desc-crop_T1w.nii.gz")
         )
         true_matrix = np.array(json.loads((truth / f"{subject}.json").read_text())["to_template"])
         assert mean_distance_mm(np.loadtxt(matrix), true_matrix) < 2
-        assert (
-            dice(*(nib.load(path).get_fdata() > 0 for path in (mask, truth / f"{subject}_mask.nii.gz")))
-            > 0.95
-        )
+        masks = (load_volume(path).reoriented().data > 0 for path in (mask, truth / f"{subject}_mask.nii.gz"))
+        assert dice(*masks) > 0.95
         assert nib.load(volume).shape == (160, 192, 160)

@@ -2,6 +2,7 @@ import runpy
 
 import pytest
 
+from neurokan.cohort.source import Place, Source
 from neurokan.preprocess.derivatives import recording
 from neurokan.space.volume import save_volume
 from neurokan.training.runs import Fold, Run
@@ -25,7 +26,8 @@ def test_the_built_in_engine_never_reuses_a_mask_from_the_engine_none(tmp_path):
     save_volume(tmp_path / "scan.nii", registered_volume(0, False))
     (tmp_path / "brain.json").touch()
     take_registered = runpy.run_path(ROOT / "workflow/scripts/take_registered.py")["main"]
-    take_registered("sub-a", tmp_path / "scan.nii", tmp_path, tmp_path / "brain.json", tmp_path / "scan.json")
+    source = Source(image="scan.nii", places=[Place(path="scan.nii")])
+    take_registered("sub-a", [source], tmp_path, tmp_path, tmp_path / "brain.json", tmp_path / "scan.json")
     assert [path.name for path in tmp_path.glob("*.json")] == ["scan.json"]
 
 

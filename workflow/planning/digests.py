@@ -2,15 +2,18 @@
 
 import ast
 import hashlib
+import os
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from neurokan.cohort.listing import is_visible, list_files
+from neurokan.cohort.listing import SIDECAR_SUFFIXES, File, ends_with, files_on_disk, may_be_dicom, open_zip
 from neurokan.files import write_text
 from planning.package import PACKAGE
 
 _CACHE = Path("work/digests")
+_UNREADABLE = (FileNotFoundError, NotADirectoryError, PermissionError)
 # A job gets the values of the settings that it uses, so their declaration need not count.
 _UNTRACKED = PACKAGE / "config" / "settings.py"
 
@@ -48,28 +51,50 @@ def _imports(file: Path) -> set[Path]:
     }
 
 
-def content_digest(source: Path) -> str:
-    """Of a file, or of the files in a DICOM folder. They are read again only when a size or time changes."""
-    try:
-        files = [source]
-        if source.is_dir():
-            files = sorted(path for path in source.iterdir() if is_visible(path.name) and path.is_file())
-        stamp = _digest(
-            (file.name, (s := file.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for file in files
+def _content_digest(key: object, files: list[Path]) -> str:
+    """The files are read again only when a size or time changes."""
+    stamp = _digest((str(file), (s := file.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns) for file in files)
+    remembered = _CACHE / _digest([key])
+    known_stamp, _, digest = (remembered.read_text() if remembered.exists() else "").partition(" ")
+    if known_stamp != stamp:
+        digest = _digest(
+            _zip_digest(file) if ends_with(file.name, ".zip") else _file_digest(file) for file in files
         )
-        remembered = _CACHE / _digest([str(source)])
-        known_stamp, _, digest = (remembered.read_text() if remembered.exists() else "").partition(" ")
-        if known_stamp == stamp:
-            return digest
-        digest = _digest(sorted(map(_file_digest, files)))
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return "unreadable"  # the scan's job records why
-    write_text(remembered, f"{stamp} {digest}")
+        write_text(remembered, f"{stamp} {digest}")
     return digest
 
 
-def listing_digest(images: Path) -> str:
-    """Of the names in a folder of scans, or of a single file's name and content."""
-    if images.is_dir():
-        return _digest([images.resolve().name, *map(str, list_files(images))])
-    return _digest([images.name, content_digest(images)])
+def _zip_digest(path: Path) -> str:
+    """From the checksums in its list, which spares reading many gigabytes."""
+    with open_zip(File(path.parent, path.name)) as archive:
+        return _digest((entry.filename, entry.CRC) for entry in archive.infolist())
+
+
+def source_digest(source: dict[str, Any], root: Path) -> str:
+    """Of one image, given as the cohort's index lists it."""
+    parts = [source["ending"]]
+    for place in source["places"]:
+        path = root / place["path"]
+        if place["archive"]:
+            parts.append(place["checksum"])
+            continue
+        try:
+            if path.is_dir():
+                files = sorted(file for file in path.iterdir() if may_be_dicom(file.name) and file.is_file())
+            else:
+                pair = path.suffix in (".hdr", ".img")
+                files = [path.with_suffix(".hdr"), path.with_suffix(".img")] if pair else [path]
+                parts.append(path.name if pair else path.suffix)  # which decides how the file is read
+            parts.append(_content_digest(str(path), files))
+        except _UNREADABLE:
+            parts.append("unreadable")  # the scan's job records why
+    return _digest(parts)
+
+
+def listing_digest(source: Path) -> str:
+    """Of the names under an input, and of the content of what the cohort is read from: tables and zips."""
+    files = files_on_disk(source)
+    read = [file.root / file.path for file in files if ends_with(file.name, (*SIDECAR_SUFFIXES, ".zip"))]
+    read = [path for path in (read if source.is_dir() else [source]) if os.access(path, os.R_OK)]
+    names = [source.resolve().name, *(file.path for file in files)]
+    return _digest([*names, _content_digest(["listing", str(source)], read)])

@@ -3,13 +3,14 @@
 import csv
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from neurokan.files import read_json
 
 
 def outcome(targets: set[str]) -> str:
     if "cohort" in targets:
-        return _cohort()
+        return f"{cohort_summary()}\n{Path('cohort/scans.tsv').absolute()}"
     if "preprocess" in targets:
         return _preprocessed()
     return _report() if "all" in targets else ""
@@ -20,21 +21,34 @@ def _rows(path: str) -> list[dict[str, str]]:
         return list(csv.DictReader(file, delimiter="\t"))
 
 
+def _index() -> Any:
+    return read_json(Path("work/cohort.json"))
+
+
 def _left_out() -> list[str]:
     reasons = Counter(row["reason"] for row in _rows("cohort/excluded.tsv"))
     return [f"Left out, {reason}: {count}" for reason, count in reasons.most_common()]
 
 
-def _cohort() -> str:
-    index, scans = (
-        read_json(Path("work/cohort.json")),
-        Counter(row["label"] for row in _rows("cohort/scans.tsv")),
-    )
+def cohort_summary() -> str:
+    index, left_out = _index(), len(_rows("cohort/excluded.tsv"))
     subjects = Counter(index["labels"].values())
+    scans = Counter(index["labels"][scan["subject"]] for scan in index["scans"].values())
+    uses = Counter(row["use"] for row in _rows("cohort/images.tsv"))
+    unknown = uses["unknown series description"]
     lines = [
-        f"{label or 'No label'}: {subjects[label]} subjects, {count} scans" for label, count in scans.items()
+        index["tables"],
+        f"{subjects.total() + left_out} people: {subjects.total()} in the cohort, {left_out} left out.",
+        *(
+            f"{label or 'No label'}: {subjects[label]} subjects, {scans[label]} scans"
+            for label in sorted(scans)
+        ),
+        *_left_out(),
+        f"Series of unknown description, not used: {unknown}. See cohort/images.tsv." if unknown else "",
+        index["caveat"] and f"Labelled by {index['caveat']}.",
+        *index["notes"],
     ]
-    return "\n".join([*lines, *_left_out(), *index["notes"], str(Path("cohort/scans.tsv").absolute())])
+    return "\n".join(filter(None, lines))
 
 
 def _qc_line() -> str:
@@ -52,6 +66,7 @@ def _report() -> str:
     aucs = [
         f"{row['task']}: AUC {float(row['value']):.2f} ({float(row['low']):.2f} to {float(row['high']):.2f})"
         + (", on synthetic scans" if synthetic else "")
+        + (f", under {row['caveat']}" if row.get("caveat") else "")
         for row in _rows("metrics.tsv")
         if row["metric"] == "auc"
     ]

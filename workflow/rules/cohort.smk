@@ -1,11 +1,11 @@
 # Who is in the study. Every later job is planned from this one checkpoint.
 from neurokan.cohort.listing import images_root
-from planning.digests import content_digest, listing_digest
+from planning.digests import listing_digest
 from planning.records import read_current
 
 PHANTOM_TABLE = "phantom/scans.tsv"
-IMAGES = Path(settings["images"] or PHANTOM_TABLE)
-CLINICAL = settings["clinical"]
+PHANTOM_IMAGES = "phantom/scans" if settings["phantom"]["layout"] == "adni" else PHANTOM_TABLE
+IMAGES = Path(settings["images"] or PHANTOM_IMAGES)
 
 
 rule phantom:
@@ -26,16 +26,15 @@ rule phantom:
         JOB
 
 
-progress.expect("phantom", seconds=5 + settings["phantom"]["subjects_per_class"])
+progress.expect("phantom", seconds=5 + 3 * settings["phantom"]["subjects_per_class"])
 
 
 def cohort_sources():
     """What the cohort is made from, as digests: paths or times would re-run it for nothing."""
     try:
-        images = listing_digest(IMAGES) if settings["images"] else None
+        return [settings[key] and listing_digest(Path(settings[key])) for key in ("images", "clinical")]
     except InputError as error:
         sys.exit(str(error))
-    return [images, CLINICAL and content_digest(Path(CLINICAL))]
 
 
 checkpoint index_cohort:
@@ -46,14 +45,15 @@ checkpoint index_cohort:
         index_file="work/cohort.json",
         scans="cohort/scans.tsv",
         excluded="cohort/excluded.tsv",
+        found="cohort/images.tsv",
     log:
         "logs/cohort.log",
     conda:
         ENVIRONMENT
     params:
-        call=call("cohort", tasks=settings["tasks"]),
+        call=call("cohort", tasks=settings["tasks"], rules=settings["cohort"]),
         sources=cohort_sources(),
-        files=named_files(images=IMAGES, clinical=CLINICAL),
+        files=named_files(images=IMAGES, clinical=settings["clinical"]),
     shell:
         JOB
 
@@ -66,7 +66,3 @@ rule cohort:
 
 def cohort_index():
     return read_current(checkpoints.index_cohort.get().output.index_file)
-
-
-def scan_source(wildcards):
-    return images_root(IMAGES) / cohort_index()["scans"][wildcards.scan]["image"]

@@ -1,5 +1,7 @@
 # From each scan to a cached volume. A job's declared output is its record, which exists even for a bad
 # scan; the files under preprocessed/ are listed in it.
+from planning.digests import source_digest
+from planning.outcome import cohort_summary
 from planning.records import forget_incomplete
 
 DERIVATIVES = "preprocessed"
@@ -7,10 +9,12 @@ BRAIN_RECORD = "work/brains/{scan}.json"
 SCAN_RECORD = "work/scans/{scan}.json"
 
 
+def candidates(wildcards):
+    return cohort_index()["scans"][wildcards.scan]["candidates"]
+
+
 def scan_digest(wildcards):
-    source = scan_source(wildcards)
-    # The extension decides how a file is read.
-    return content_digest(source) + ("" if source.is_dir() else source.suffix)
+    return [source_digest(source, images_root(IMAGES)) for source in candidates(wildcards)]
 
 
 def scan_call(script):
@@ -32,7 +36,7 @@ if settings["preprocess"]["engine"] == "builtin":
         params:
             call=scan_call("extract_brain"),
             source=scan_digest,
-            files=named_files(source=scan_source),
+            files=named_files(candidates=candidates, root=images_root(IMAGES)),
         shell:
             JOB
 
@@ -50,8 +54,7 @@ if settings["preprocess"]["engine"] == "builtin":
             mem_mb=1000,
         params:
             call=scan_call("normalise"),
-            source=scan_digest,
-            files=named_files(source=scan_source),
+            files=named_files(),
         shell:
             JOB
 
@@ -73,7 +76,11 @@ else:
         params:
             call=scan_call("take_registered"),
             source=scan_digest,
-            files=named_files(source=scan_source, brain_record=lambda wildcards: BRAIN_RECORD.format(**wildcards)),
+            files=named_files(
+                candidates=candidates,
+                root=images_root(IMAGES),
+                brain_record=lambda wildcards: BRAIN_RECORD.format(**wildcards),
+            ),
         shell:
             JOB
 
@@ -81,7 +88,8 @@ else:
 
 
 def scan_records(wildcards):
-    scans = list(cohort_index()["scans"])
+    if not (scans := list(cohort_index()["scans"])):
+        progress.refuse(cohort_summary())
     for scan in scans:
         forget_incomplete(Path(BRAIN_RECORD.format(scan=scan)), Path(SCAN_RECORD.format(scan=scan)))
     return expand(SCAN_RECORD, scan=scans)

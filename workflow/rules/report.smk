@@ -1,6 +1,6 @@
 # The report.
 
-REPORTED = ["preprocess", "training"] + ([] if settings["images"] else ["phantom"])
+REPORTED = ["cohort", "preprocess", "training"] + ([] if settings["images"] else ["phantom"])
 
 
 rule report:

@@ -33,7 +33,7 @@ def run_of(experiment, task):
 def runs(wildcards=None):
     index = cohort_index()
     if not index["tasks"]:
-        progress.refuse("\n".join(index["notes"]))
+        progress.refuse(cohort_summary())
     return [run_of(EXPERIMENT, task) for task in index["tasks"]]
 
 
@@ -123,7 +123,7 @@ rule metrics:
     conda:
         ENVIRONMENT
     params:
-        call=call("metrics", runs=runs),
+        call=call("metrics", runs=runs, caveat=lambda _: cohort_index()["caveat"]),
         files=named_files(),
     shell:
         JOB

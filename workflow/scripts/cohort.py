@@ -3,6 +3,7 @@ from pathlib import Path
 from neurokan.cohort.build import build_cohort
 from neurokan.cohort.listing import images_root
 from neurokan.config.folders import refuse_if_written
+from neurokan.config.settings import Cohort
 from neurokan.files import write_text
 from neurokan.tables import write_tsv
 
@@ -11,13 +12,16 @@ def main(
     images: Path,
     clinical: Path | None,
     tasks: dict[str, dict[str, str]],
+    rules: Cohort,
     index_file: Path,
     scans: Path,
     excluded: Path,
+    found: Path,
 ) -> None:
-    cohort = build_cohort(images, clinical, tasks)
+    cohort = build_cohort(images, clinical, tasks, rules)
     for scan in cohort.index.scans.values():
-        refuse_if_written(images_root(images) / scan.image, out=Path.cwd())
+        refuse_if_written(images_root(images) / scan.candidates[0].image, out=Path.cwd())
     write_tsv(scans, cohort.scans)
     write_tsv(excluded, cohort.excluded)
+    write_tsv(found, cohort.images)
     write_text(index_file, cohort.index.model_dump_json(indent=2))

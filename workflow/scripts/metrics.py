@@ -5,7 +5,8 @@ from neurokan.tables import read_tsv, write_tsv
 from neurokan.training.runs import Run
 
 
-def main(runs: list[Run], splits: Path, table: Path) -> None:
+def main(runs: list[Run], caveat: str, splits: Path, table: Path) -> None:
     for run in runs:
         run.remove_other_folds()
-    write_tsv(table, metrics_table(runs, read_tsv(splits)))
+    metrics = metrics_table(runs, read_tsv(splits))
+    write_tsv(table, metrics.assign(caveat=caveat) if caveat else metrics)

@@ -7,7 +7,7 @@ from neurokan.tables import write_tsv
 
 
 def main(index_file: Path, record_pattern: str, table: Path, description: Path) -> None:
-    scans = read_index(index_file).scans
-    records = {scan: read_record(Path(record_pattern.format(scan=scan))) for scan in scans}
-    write_tsv(table, qc_table(scans, records))
+    index = read_index(index_file)
+    records = {scan: read_record(Path(record_pattern.format(scan=scan))) for scan in index.scans}
+    write_tsv(table, qc_table(index, records))
     describe_derivatives(description)

@@ -11,9 +11,12 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 Images = Annotated[
     Path | None,
-    typer.Option(help="A folder of NIfTI files or DICOM series, or a table of subject, image and label."),
+    typer.Option(help="An ADNI, OASIS or BIDS download, a folder of scans, or a table of them."),
 ]
-Clinical = Annotated[Path | None, typer.Option(help="A table of subject and label, and any covariates.")]
+Clinical = Annotated[
+    Path | None,
+    typer.Option(help="ADNI's or OASIS's tables, or your own of subject and label. A file or a folder."),
+]
 Out = Annotated[
     Path | None, typer.Option(help="The folder to write. A second run there computes only what changed.")
 ]

@@ -1,4 +1,4 @@
-"""From the user's images and labels to the cohort: every scan is in it, or left out with one reason."""
+"""From the user's images and tables to the cohort: everyone is in it, or left out with one reason."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -6,126 +6,160 @@ from pathlib import Path
 
 import pandas as pd
 
-from neurokan.cohort.folder import find_scans
+from neurokan.cohort.clinical.chart import Chart
 from neurokan.cohort.index import CohortIndex, Scan, by_bids_name
-from neurokan.cohort.listing import images_root, is_nifti
-from neurokan.cohort.table import Row, read_table
-from neurokan.cohort.tasks import Task, TaskSettings, label_key, name_key, present_tasks, shortage
+from neurokan.cohort.inputs import Inputs, read_inputs
+from neurokan.cohort.labels import LeftOut
+from neurokan.cohort.layouts.image import Image
+from neurokan.cohort.names import name_key, person_key
+from neurokan.cohort.people import Person, Visit
+from neurokan.cohort.tasks import TaskSettings, is_label, label_key, present_tasks, runnable_tasks
+from neurokan.config.settings import Cohort as Rules
 from neurokan.errors import InputError
 
-_NO_LABEL = {"", "n/a", "na", "nan", "#n/a"}
+_LOOSE_LABELS = "the paper's label rule, which calls MCI stable without the follow-up to show it"
 
 
 @dataclass(frozen=True)
 class Cohort:
     scans: pd.DataFrame
     excluded: pd.DataFrame
+    images: pd.DataFrame
     index: CohortIndex
 
 
-def build_cohort(images: Path, clinical: Path | None, task_settings: TaskSettings) -> Cohort:
-    clinical_rows = read_table(clinical, ["subject", "label"]) if clinical else []
+@dataclass
+class _Outcome:
+    person: Person
+    label: str
+    visits: list[Visit]
+    left_out: LeftOut | None = None
+
+
+def build_cohort(images: Path, clinical: Path | None, task_settings: TaskSettings, rules: Rules) -> Cohort:
     known_labels = [label for mapping in task_settings.values() for label in mapping]
-    if images.is_dir() or is_nifti(images):
-        rows = find_scans(images, known_labels, [row["subject"] for row in clinical_rows])
-    else:
-        rows = _listed_scans(images)
-    _unify_spellings([*clinical_rows, *rows], known_labels)
+    inputs = read_inputs(images, clinical, known_labels, rules.prefer)
+    _unify_labels(inputs, known_labels)
+    people = _people(inputs)
+    by_diagnoses = any(person.chart.exams for person in people) or inputs.clinical.has_diagnoses
+    by_diagnoses &= not any(image.label for image in inputs.images)
+    outcomes = [_decide(person, rules, by_diagnoses) for person in people]
 
-    scanned = {row["subject"] for row in rows}
-    covariates = {row["subject"]: row for row in reversed(clinical_rows)}
-    if clinical and not scanned & covariates.keys():
-        raise InputError(
-            f"No subject of {clinical} has a scan. The table has {clinical_rows[0]['subject']!r}, "
-            f"where the scans have {rows[0]['subject']!r}. Spell the ids alike."
+    labels = {outcome.label for outcome in outcomes} - {""}
+    tasks = present_tasks(labels, task_settings)
+    wanted = {*known_labels, *(label for task in tasks.values() for label in task.class_of)}
+    for outcome in outcomes:
+        if outcome.visits and labels and not outcome.label:
+            outcome.left_out = LeftOut("no label")
+        elif outcome.visits and tasks and outcome.label not in wanted:
+            outcome.left_out = LeftOut(f"the label {outcome.label} is in no task")
+
+    kept = [outcome for outcome in outcomes if not outcome.left_out]
+    label_of = {outcome.person.subject: outcome.label for outcome in kept}
+    runnable, notes = runnable_tasks(tasks, list(label_of.values()), inputs.unlabelled)
+    scans = [
+        Scan(
+            subject=outcome.person.subject,
+            session=visit.candidates[0].session,
+            candidates=[image.source() for image in visit.candidates],
         )
-    labels_of: dict[str, set[str]] = defaultdict(set)
-    for row in [*clinical_rows, *rows]:
-        labels_of[row["subject"]] |= {row["label"]} - {""}
-    label_of = {subject: min(labels_of[subject]) for subject in scanned if len(labels_of[subject]) == 1}
-    tasks = present_tasks(set(label_of.values()), task_settings)
-
-    kept: dict[tuple[str, str], Row] = {}
-    excluded = []
-    for row in rows:
-        subject, image = row["subject"], row["image"]
-        reason = _label_fault(labels_of[subject], bool(label_of), tasks)
-        reason = reason or (
-            "no image is named" if not image else "listed twice" if (subject, image) in kept else ""
-        )
-        if reason:
-            excluded.append((subject, image, reason))
-        else:
-            scan = {"subject": subject, "session": "", **row, "label": label_of.get(subject, "")}
-            kept[subject, image] = covariates.get(subject, {}) | scan
-    excluded += [(subject, "", "no scan was found") for subject in sorted(covariates.keys() - scanned)]
-    if not kept:
-        raise InputError(f"Every scan of {images} is left out; for {excluded[0][0]}: {excluded[0][2]}.")
-
-    # Sorted, so that the order of a table's rows changes no result.
-    scans = pd.DataFrame([kept[key] for key in sorted(kept)]).fillna("")
-    scans = scans[list(dict.fromkeys(["subject", "session", "image", "label", *scans.columns]))]
-    return Cohort(
-        scans=scans,
-        excluded=pd.DataFrame(excluded, columns=["subject", "image", "reason"]),
-        index=_index(scans, tasks),
+        for outcome in kept
+        for visit in outcome.visits
+    ]
+    index = CohortIndex(
+        scans=by_bids_name(scans),
+        labels=label_of,
+        tasks=runnable,
+        notes=notes,
+        tables=inputs.clinical.contents() if inputs.clinical.tables else "",
+        by_diagnoses=by_diagnoses,
+        caveat=_LOOSE_LABELS if by_diagnoses and rules.other_mci == "stable" else "",
     )
+    return Cohort(_scans_table(kept, rules), _excluded_table(outcomes), _images_table(outcomes), index)
 
 
-def _listed_scans(table: Path) -> list[Row]:
-    rows = [{"label": ""} | row for row in read_table(table, ["subject", "image"])]
-    for row in rows:
-        row["image"] = row["image"].replace("\\", "/")
-    if not any(row["image"] and (images_root(table) / row["image"]).exists() for row in rows):
+def _unify_labels(inputs: Inputs, known_labels: list[str]) -> None:
+    """Give each label one spelling: a task's own, or else the first."""
+    spellings = {label_key(label): label for label in known_labels}
+
+    def unified(label: str) -> str:
+        return spellings.setdefault(label_key(label), label) if is_label(label) else ""
+
+    for chart in inputs.clinical.charts.values():
+        chart.labels = list(map(unified, chart.labels))
+    for image in inputs.images:
+        image.label = unified(image.label)
+
+
+def _people(inputs: Inputs) -> list[Person]:
+    """Everyone with an image or a row in a table, sorted so that the order of rows changes no result."""
+    charts, clinical = inputs.clinical.charts, inputs.clinical
+    grouped: dict[str, list[Image]] = defaultdict(list)
+    for image in inputs.images:
+        one_each = image.rank is not None or clinical.has_diagnoses
+        grouped[person_key(image.subject) if one_each else name_key(image.subject)].append(image)
+    people = []
+    for images in grouped.values():
+        chart = charts.get(person_key(images[0].subject), Chart())
+        same_name = name_key(chart.subject) == name_key(images[0].subject) and images[0].rank is None
+        people.append(Person(chart.subject if same_name else images[0].subject, images, chart))
+    scanned = {person_key(person.subject) for person in people}
+    if clinical.has_labels and not scanned & charts.keys():
         raise InputError(
-            f"None of the images in {table} exists; the first is {rows[0]['image']!r}. "
-            "Give paths relative to the table's folder."
+            f"No subject of {clinical.tables[0].file} has a scan. The table has "
+            f"{next(iter(charts.values())).subject!r}, where the scans have {people[0].subject!r}. "
+            "Spell the ids alike."
         )
-    return rows
+    people += [Person(chart.subject or key, [], chart) for key, chart in charts.items() if key not in scanned]
+    return sorted(people, key=lambda person: person.subject)
 
 
-def _unify_spellings(rows: list[Row], known_labels: list[str]) -> None:
-    """Give each subject and each label one spelling: a task's own, or else the first."""
-    labels = {label_key(label): label for label in known_labels} | dict.fromkeys(_NO_LABEL, "")
-    subjects: dict[str, str] = {}
-    for row in rows:
-        row["subject"] = subjects.setdefault(name_key(row["subject"]), row["subject"])
-        row["label"] = labels.setdefault(label_key(row["label"]), row["label"])
+def _decide(person: Person, rules: Rules, by_diagnoses: bool) -> _Outcome:
+    try:
+        return _Outcome(person, *person.decide(rules, by_diagnoses))
+    except LeftOut as left_out:
+        return _Outcome(person, "", [], left_out)
 
 
-def _label_fault(labels: set[str], others_labelled: bool, tasks: dict[str, Task]) -> str:
-    if len(labels) > 1:
-        return f"conflicting labels: {', '.join(sorted(labels))}"
-    if not labels:
-        return "no label" if others_labelled else ""
-    (label,) = labels
-    if tasks and not any(label in task.class_of for task in tasks.values()):
-        return f"the label {label} is in no task that can run"
-    return ""
+def _scans_table(kept: list[_Outcome], rules: Rules) -> pd.DataFrame:
+    fixed = ["subject", "session", "image", "label"]
+    rows = []
+    for outcome in kept:
+        for visit in outcome.visits:
+            cells = (
+                outcome.person.subject,
+                visit.candidates[0].session,
+                visit.candidates[0].path,
+                outcome.label,
+            )
+            rows.append(outcome.person.covariates(visit, rules) | dict(zip(fixed, cells, strict=True)))
+    columns = dict.fromkeys([*fixed, *(name for row in rows for name in row)])
+    return pd.DataFrame(rows, columns=list(columns)).fillna("")
 
 
-def _index(scans: pd.DataFrame, tasks: dict[str, Task]) -> CohortIndex:
-    labels = scans.drop_duplicates("subject").set_index("subject")["label"]
-    shortages = {
-        name: shortage(name, task, labels.map(task.class_of).dropna()) for name, task in tasks.items()
-    }
-    notes = [note for note in shortages.values() if note]
-    if not tasks:
-        notes.append(_why_no_task(sorted(set(labels) - {""})))
-    listed = [Scan(**row) for row in scans[["subject", "session", "image"]].to_dict("records")]
-    runnable = {name: task for name, task in tasks.items() if not shortages[name]}
-    return CohortIndex(scans=by_bids_name(listed), labels=labels.to_dict(), tasks=runnable, notes=notes)
+def _excluded_table(outcomes: list[_Outcome]) -> pd.DataFrame:
+    rows = []
+    for outcome in outcomes:
+        if left_out := outcome.left_out:
+            images = sorted(outcome.person.images, key=lambda image: (bool(image.unusable), image.session))
+            rows.append(
+                (outcome.person.subject, images[0].path if images else "", left_out.reason, left_out.detail)
+            )
+    return pd.DataFrame(rows, columns=["subject", "image", "reason", "detail"])
 
 
-def _why_no_task(labels: list[str]) -> str:
-    if not labels:
-        return (
-            "No scan has a label. Give a table of subjects and labels as `clinical`, "
-            "or sort the scans into folders named CN and AD."
-        )
-    if len(labels) == 1:
-        return f"Every subject has the label {labels[0]}. A classifier needs two classes."
-    return (
-        f"No task has the labels {', '.join(labels[:8])}. Define one, controls first; for example "
-        f"--set 'tasks.mine={{{labels[0]}: control, {labels[1]}: patient}}'."
-    )
+def _images_table(outcomes: list[_Outcome]) -> pd.DataFrame:
+    """Every image that was found, and what became of it."""
+    rows = []
+    for outcome in outcomes:
+        uses = {
+            id(image): f"fallback {place}" if place else "chosen"
+            for visit in outcome.visits
+            for place, image in enumerate(visit.candidates)
+        }
+        for image in outcome.person.images:
+            twice = any(image.path == visit.candidates[0].path for visit in outcome.visits)
+            passed_over = "listed twice" if twice else "from another visit"
+            use = "the person is left out" if outcome.left_out else uses.get(id(image), passed_over)
+            rows.append((outcome.person.subject, image.session, image.path, image.unusable or use))
+    return pd.DataFrame(sorted(rows), columns=["subject", "session", "image", "use"])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from neurokan.cohort.source import Source
 from neurokan.cohort.tasks import Task
 
 _MAX_NAME = 60  # two of these and the suffixes must fit in a file name
@@ -15,7 +16,8 @@ _MAX_NAME = 60  # two of these and the suffixes must fit in a file name
 class Scan(BaseModel):
     subject: str
     session: str
-    image: str
+    candidates: list[Source]
+    """Best first. The first that converts is used."""
 
 
 class CohortIndex(BaseModel):
@@ -27,6 +29,12 @@ class CohortIndex(BaseModel):
     """Those that can run."""
     notes: list[str]
     """Why the others cannot."""
+    tables: str
+    """Which clinical tables were read."""
+    by_diagnoses: bool
+    """The labels were derived from dated diagnoses."""
+    caveat: str
+    """A looser rule that must be named beside every figure."""
 
 
 def read_index(path: Path) -> CohortIndex:
@@ -37,12 +45,12 @@ def by_bids_name(scans: list[Scan]) -> dict[str, Scan]:
     subjects = _bids_labels({scan.subject: scan.subject for scan in scans})
     sessions: dict[str, dict[str, str]] = defaultdict(dict)
     for scan in scans:
-        sessions[scan.subject][scan.image] = scan.session
+        sessions[scan.subject][scan.candidates[0].image] = scan.session
     named = {}
     for scan in scans:
         name = f"sub-{subjects[scan.subject]}"
         if scan.session or len(sessions[scan.subject]) > 1:
-            name += f"_ses-{_bids_labels(sessions[scan.subject])[scan.image]}"
+            name += f"_ses-{_bids_labels(sessions[scan.subject])[scan.candidates[0].image]}"
         named[name] = scan
     return named
 

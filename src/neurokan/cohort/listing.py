@@ -1,19 +1,85 @@
-"""The files under an input folder. The Snakefile calls this too, so it imports nothing heavy."""
+"""The files under an input folder or in its zips. The Snakefile calls this, so it imports nothing heavy."""
 
 import os
+import posixpath
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from neurokan.errors import InputError
 
 NIFTI_SUFFIXES = (".nii.gz", ".nii")
+VOLUME_SUFFIXES = (*NIFTI_SUFFIXES, ".hdr")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+SIDECAR_SUFFIXES = (*TABLE_SUFFIXES, ".json", ".xml")
+_NOT_DICOM = (*VOLUME_SUFFIXES, *SIDECAR_SUFFIXES, ".img", ".zip", "dicomdir", "thumbs.db", "desktop.ini")
+_READABLE = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+_ENCRYPTED = 1
 
 
-def is_nifti(path: Path) -> bool:
-    return path.name.lower().endswith(NIFTI_SUFFIXES)
+@dataclass(frozen=True)
+class File:
+    root: Path
+    path: str
+    """From `root`, with forward slashes. For a zip's member, as if the zip were unpacked where it lies."""
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
+
+    @property
+    def size(self) -> int:
+        return (self.root / self.path).stat().st_size
+
+    def open(self) -> IO[bytes]:
+        return (self.root / self.path).open("rb")
+
+    def __str__(self) -> str:
+        return str(self.root / self.path)
+
+
+@dataclass(frozen=True)
+class Member(File):
+    archive: str
+    opened: zipfile.ZipFile
+    entry: zipfile.ZipInfo
+    checksum: int
+    """Of a NIfTI file; for any other, of its whole folder."""
+
+    @property
+    def size(self) -> int:
+        return self.entry.file_size
+
+    def open(self) -> IO[bytes]:
+        return self.opened.open(self.entry)
+
+    def __str__(self) -> str:
+        return f"{member_path(self.entry)} in {self.root / self.archive}"
+
+
+def ends_with(name: str, suffixes: str | tuple[str, ...]) -> bool:
+    return name.lower().endswith(suffixes)
 
 
 def is_visible(name: str) -> bool:
-    return not name.startswith(".") and name != "__MACOSX"
+    return not name.startswith((".", "~$")) and name != "__MACOSX"
+
+
+def may_be_dicom(name: str) -> bool:
+    return is_visible(name) and not ends_with(name, _NOT_DICOM)
+
+
+def image_ending(name: str) -> str:
+    """`_I123.dcm` for a slice that ADNI named after its image, else nothing."""
+    _, mark, tail = name.rpartition("_I")
+    return mark + tail if mark and tail[:-4].isdigit() else ""
 
 
 def images_root(images: Path) -> Path:
@@ -21,19 +87,69 @@ def images_root(images: Path) -> Path:
     return images if images.is_dir() else images.parent
 
 
-def list_files(root: Path) -> list[Path]:
-    """Visible files, relative to `root`, in a fixed order. A linked folder is followed once."""
+def member_path(entry: zipfile.ZipInfo) -> str:
+    return posixpath.normpath(entry.filename.replace("\\", "/")).lstrip("/")
+
+
+def list_files(source: Path) -> list[File]:
+    """As `files_on_disk`, followed by the members of the zips among them."""
+    files = files_on_disk(source)
+    return files + [member for file in files if ends_with(file.name, ".zip") for member in _members(file)]
+
+
+def files_on_disk(source: Path) -> list[File]:
+    """Visible files in a fixed order, with one `.dcm` slice for its series. A link is followed once."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename} cannot be listed ({error.strerror}). Fix that, or move it out.")
 
-    found: list[Path] = []
+    if not source.is_dir():
+        return [File(source.parent, source.name)]
+    found: list[File] = []
     seen = set()
-    for folder, subfolders, names in os.walk(root, followlinks=True, onerror=refuse):
-        real = os.path.realpath(folder)
-        subfolders[:] = [] if real in seen else sorted(filter(is_visible, subfolders))
-        if real not in seen:
-            relative = Path(folder).relative_to(root)
-            found += [relative / name for name in sorted(filter(is_visible, names))]
-        seen.add(real)
+    for folder, subfolders, names in os.walk(source, followlinks=True, onerror=refuse):
+        status = os.stat(folder)  # noqa: PTH116  (a Path for each folder would double the time)
+        first_visit = (status.st_dev, status.st_ino) not in seen
+        seen.add((status.st_dev, status.st_ino))
+        subfolders[:] = sorted(filter(is_visible, subfolders)) if first_visit else []
+        if first_visit and names:
+            relative = os.path.relpath(folder, source)
+            prefix = "" if relative == "." else f"{relative}/"
+            found += [File(source, prefix + name) for name in _thinned(names)]
     return found
+
+
+def open_zip(file: File) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(file.root / file.path)
+    except (zipfile.BadZipFile, FileNotFoundError, PermissionError) as error:
+        raise InputError(f"{file} cannot be read as a zip ({error}). Download it again.") from error
+
+
+def _thinned(names: Iterable[str]) -> list[str]:
+    """A download can hold millions of slices, and one of each series says all that their names can."""
+    kept: dict[str, str] = {}
+    for name in sorted(names):
+        if is_visible(name):
+            kept.setdefault(f"/{image_ending(name)}" if name.endswith((".dcm", ".DCM")) else name, name)
+    return list(kept.values())
+
+
+def _members(file: File) -> Iterator[Member]:
+    opened = open_zip(file)
+    folders: dict[str, dict[str, zipfile.ZipInfo]] = defaultdict(dict)
+    for entry in opened.infolist():
+        if entry.flag_bits & _ENCRYPTED or entry.compress_type not in _READABLE:
+            raise InputError(f"{file} is encrypted, or compressed in an unusual way. Unpack it yourself.")
+        if not entry.is_dir():
+            folder, _, name = member_path(entry).rpartition("/")
+            folders[folder][name] = entry
+    # Members are opened by their entry, so the zip need not remember all the others.
+    opened.filelist, opened.NameToInfo = [], {}
+    for folder, entries in sorted(folders.items()):
+        if all(map(is_visible, folder.split("/"))):  # which `..` is not
+            together = sum(entry.CRC for entry in entries.values())
+            for name in _thinned(entries):
+                checksum = entries[name].CRC if ends_with(name, NIFTI_SUFFIXES) else together
+                path = posixpath.join(file.folder, folder, name)
+                yield Member(file.root, path, file.path, opened, entries[name], checksum)

@@ -1,68 +1,167 @@
-"""Read a user's table, as a spreadsheet or a script saved it."""
+"""Read a user's table, as a spreadsheet or a script saved it. Every table comes through here."""
 
 import csv
 import io
-from collections.abc import Sequence
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
+from typing import NoReturn
 
+from python_calamine import CalamineError, CalamineWorkbook
+
+from neurokan.cohort.listing import File, ends_with
 from neurokan.errors import InputError
 
 MAX_TABLE_MB = 50
-_FIXED_COLUMNS = ("subject", "session", "image", "label")
+_WORKBOOKS = (".xlsx", ".xls", ".ods")
 _TITLE_ROWS = 20
+_HEADER_BYTES = 2**17
+_SUMMARY = re.compile(r"(grand )?totals?:?|sum|```\w*", re.IGNORECASE)
 
 Row = dict[str, str]
+Lines = Iterable[tuple[int, list[str]]]
 
 
-def read_table(path: Path, required: Sequence[str]) -> list[Row]:
-    """Rows of text. The header is the first row that holds the `required` columns, in any letter case."""
-    if path.stat().st_size > MAX_TABLE_MB * 1e6:
+@dataclass(frozen=True)
+class Kind:
+    """A sort of table, known by its columns. They are spelled as `column_key` gives them."""
+
+    name: str
+    required: Sequence[Collection[str]]
+    """It has one column from each of these."""
+    used: Collection[str] | None = None
+    """The columns that are read; by default all."""
+    numbered: bool = False
+    """Its ids hold digits, so a row without any is a note or a row of units."""
+
+    def fits(self, keys: Collection[str]) -> bool:
+        return all(any(key in keys for key in choices) for choices in self.required)
+
+
+@dataclass(frozen=True)
+class Table:
+    file: File
+    kind: Kind
+    headings: dict[str, str]
+    """Each column's own spelling, by its key."""
+    rows: dict[int, Row]
+    """By line number."""
+
+    def refuse(self, line: int, problem: str) -> NoReturn:
+        raise InputError(f"{self.file}, line {line}: {problem}")
+
+    def first_of(self, *keys: str) -> str:
+        return next((key for key in keys if key in self.headings), "")
+
+
+def column_key(heading: str) -> str:
+    """`DX_bl`, `DX.bl` and `dx bl` are one column."""
+    return re.sub(r"[\s_./]", "", unicodedata.normalize("NFKC", heading).casefold())
+
+
+def read_tables(file: File, kinds: Sequence[Kind]) -> list[Table]:
+    """A table for each sheet that has the header of one of `kinds` among its first rows."""
+    tables = []
+    for head, read_all in _sheets(file):
+        headers = ((line, set(map(column_key, cells))) for line, cells in head)
+        found = next(((line, kind) for line, keys in headers for kind in kinds if kind.fits(keys)), None)
+        if found:
+            _check_size(file)
+            tables.append(_table(file, found[1], (row for row in read_all() if row[0] >= found[0])))
+    return tables if ends_with(file.name, _WORKBOOKS) else tables[:1]
+
+
+def describe_unknown(file: File) -> str:
+    """What a file of no known kind holds instead."""
+    first = next((", ".join(cells) for head, _ in _sheets(file) for _, cells in head if any(cells)), "")
+    if "\0" in first:
+        return "It is not UTF-8 text. Save it as CSV UTF-8."
+    return f"Its first row is {first[:100]!r}." if first else "It is empty."
+
+
+def _check_size(file: File) -> None:
+    if file.size > MAX_TABLE_MB * 1e6:
         raise InputError(
-            f"{path} is above the limit of {MAX_TABLE_MB} MB for a table. Remove unused columns."
+            f"{file} is above the limit of {MAX_TABLE_MB} MB for a table. Remove unused columns."
         )
+
+
+def _sheets(file: File) -> Iterator[tuple[Lines, Callable[[], Lines]]]:
+    """The first rows, and a way to all, of each sheet; for text, of its reading with each separator."""
+    if ends_with(file.name, _WORKBOOKS):
+        for sheet in _workbook(file):
+            yield sheet[:_TITLE_ROWS], sheet.copy
+    else:
+        head = _text(file, _HEADER_BYTES)
+        for separator in "\t,;|":
+
+            def read_all(separator: str = separator) -> Lines:
+                return _split(file, _text(file), separator, strict=True)
+
+            yield islice(_split(file, head[: csv.field_size_limit()], separator), _TITLE_ROWS), read_all
+
+
+def _bytes(file: File, count: int = -1) -> bytes:
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from error
-    for separator in "\t,;|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
-        header = None
-        try:
-            candidates = (list(map(_column, cells)) for cells in islice(reader, _TITLE_ROWS))
-            if header := next((names for names in candidates if set(required) <= set(names)), None):
-                return _rows(path, header, [(reader.line_num, cells) for cells in reader])
-        except csv.Error as error:  # before the header is found, this only means another separator
-            if header:
-                raise InputError(f"{path}, line {reader.line_num}: {error}. Check its quotes.") from error
-    first_line = text.strip().partition("\n")[0][:100]
-    raise InputError(
-        f"{path} has no header row with the columns {' and '.join(required)}. "
-        f"Its first row is {first_line!r}. Rename the columns."
-    )
+        with file.open() as stream:
+            return stream.read(count)
+    except (FileNotFoundError, PermissionError) as error:
+        raise InputError(f"{file} cannot be read ({error.strerror}). Fix that, or move it out.") from error
 
 
-def _column(cell: str) -> str:
-    name = cell.strip()
-    return name.lower() if name.lower() in _FIXED_COLUMNS else name
+def _text(file: File, count: int = -1) -> str:
+    # ADNI's free-text columns hold stray bytes. `_table` refuses those in a cell that is used.
+    return _bytes(file, count).decode("utf-8-sig", errors="replace")
 
 
-def _rows(path: Path, header: list[str], lines: list[tuple[int, list[str]]]) -> list[Row]:
-    if repeated := [name for name in header if name and header.count(name) > 1]:
-        raise InputError(f"{path} has two columns named {repeated[0]}. Rename or remove one.")
-    rows = []
-    for number, cells in lines:
-        cells = [cell.strip() for cell in cells] + [""] * (len(header) - len(cells))
-        if not any(cells) or list(map(_column, cells)) == header:
-            continue
-        if any(cells[len(header) :]):
-            raise InputError(
-                f"{path}, line {number}: more cells than columns. Quote cells that hold a separator."
-            )
-        row = {name: cell for name, cell in zip(header, cells, strict=False) if name}
-        if not row["subject"]:
-            raise InputError(f"{path}, line {number}: the subject is empty. Fill it in, or remove the row.")
-        rows.append(row)
-    if not rows:
-        raise InputError(f"{path} has a header but no rows. Add one row for each scan.")
-    return rows
+def _split(file: File, text: str, separator: str, strict: bool = False) -> Lines:
+    stream = io.StringIO(text, newline=None)
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=strict)
+    try:
+        for cells in reader:
+            yield reader.line_num, cells
+    except csv.Error as error:
+        raise InputError(f"{file}, line {reader.line_num}: {error}. Check its quotes.") from error
+
+
+def _workbook(file: File) -> list[list[tuple[int, list[str]]]]:
+    def text(cell: object) -> str:
+        return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+
+    _check_size(file)
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(_bytes(file)))
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        ]
+    except CalamineError as error:
+        raise InputError(f"{file} is not a readable workbook ({error}). Save it again.") from error
+    return [[(line, list(map(text, cells))) for line, cells in enumerate(sheet, 1)] for sheet in sheets]
+
+
+def _table(file: File, kind: Kind, lines: Iterator[tuple[int, list[str]]]) -> Table:
+    _, header = next(lines)
+    places: dict[str, int] = {}
+    for place, key in enumerate(map(column_key, header)):
+        if key in places and header[places[key]].strip().casefold() == header[place].strip().casefold():
+            raise InputError(f"{file} has two columns named {key}. Rename or remove one.")
+        if key and (kind.used is None or key in kind.used):
+            places[header[place] + " " if key in places else key] = place
+    table = Table(file, kind, {key: header[place].strip() for key, place in places.items()}, {})
+    for line, cells in lines:
+        if any(map(str.strip, cells[len(header) :])):
+            table.refuse(line, "more cells than columns. Quote cells that hold a separator.")
+        cells += [""] * (len(header) - len(cells))
+        row = {key: cells[place].strip() for key, place in places.items()}
+        text = "".join(row.values())
+        if "\ufffd" in text:
+            table.refuse(line, "this is not UTF-8 text. Save it as CSV UTF-8.")
+        holds_data = re.search(r"\d", text) if kind.numbered else text
+        if holds_data and cells != header and not _SUMMARY.fullmatch(cells[0].strip()):
+            table.rows[line] = row
+    if not table.rows:
+        raise InputError(f"{file} has a header but no rows. Fill it in, or download it again.")
+    return table

@@ -1,10 +1,11 @@
 """Which tasks a cohort's labels allow."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
 from pydantic import BaseModel
+
+from neurokan.cohort.names import name_key
 
 # With two folds, this leaves one subject of the class to train on and one to validate with.
 MIN_SUBJECTS = 4
@@ -21,9 +22,8 @@ class Task(BaseModel):
     """Controls first."""
 
 
-def name_key(name: str) -> str:
-    """The same for every letter case and Unicode form; macOS stores accents in file names apart."""
-    return unicodedata.normalize("NFKC", name).casefold()
+def is_label(cell: str) -> bool:
+    return label_key(cell) not in ("", "n/a", "na", "nan", "#n/a")
 
 
 def label_key(label: str) -> str:
@@ -55,3 +55,32 @@ def shortage(name: str, task: Task, subject_classes: Iterable[str]) -> str | Non
         return None
     found = ", ".join(f"{counts[of]} {of}" for of in task.classes)
     return f"Task {name} needs two classes of at least {MIN_SUBJECTS} subjects, and has {found}."
+
+
+def runnable_tasks(
+    tasks: Mapping[str, Task], labels: list[str], unlabelled: str
+) -> tuple[dict[str, Task], list[str]]:
+    """The tasks that subjects with these `labels` can run, and why others cannot."""
+    shortages = {
+        name: shortage(name, task, (task.class_of[label] for label in labels if label in task.class_of))
+        for name, task in tasks.items()
+    }
+    notes = [note for note in shortages.values() if note] if tasks else [_why_no_task(labels, unlabelled)]
+    return {name: task for name, task in tasks.items() if not shortages[name]}, notes
+
+
+def _why_no_task(labels: list[str], unlabelled: str) -> str:
+    names = sorted(set(labels) - {""})
+    if not labels:
+        return "Everyone is left out; cohort/excluded.tsv says why."
+    if not names:
+        return unlabelled or (
+            "No scan has a label. Give a table of subjects and labels as `clinical`, "
+            "or sort the scans into folders named CN and AD."
+        )
+    if len(names) == 1:
+        return f"Every subject has the label {names[0]}. A classifier needs two classes."
+    return (
+        f"No task has the labels {', '.join(names[:8])}. Define one, controls first; for example "
+        f"--set 'tasks.mine={{{names[0]}: control, {names[1]}: patient}}'."
+    )

@@ -6,7 +6,7 @@ from typing import Any
 from neurokan.errors import InputError
 
 _NO_DATA = """\
-No scans are set. Fill in `images` in config/config.yaml: a folder of NIfTI files or DICOM series,
+No scans are set. Fill in `images` in config/config.yaml: an ADNI download, a folder of scans,
 or a table with the columns subject, image and label. To try neurokan on synthetic scans first, run
 `make demo`, or add `--configfile config/demo.yaml` to this command."""
 _WRITTEN = "cohort logs preprocessed runs work metrics.tsv regions.tsv splits.tsv"
@@ -23,10 +23,6 @@ def with_absolute_paths(config: dict[str, Any]) -> dict[str, Any]:
     for key, path in paths.items():
         if not path.exists():
             raise InputError(f"`{key}` names {path}, which does not exist. Check the path.")
-        if key == "clinical" and path.is_dir():
-            raise InputError(
-                f"`clinical` names the folder {path}. Name the table in it that holds the labels."
-            )
         if out.is_relative_to(path.resolve()):
             raise InputError(
                 f"The output folder {out} is inside the input folder {path}. Choose one outside."

@@ -16,6 +16,25 @@ class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
 
 
+class Cohort(_Section):
+    horizon_months: int = Field(default=36, ge=1, le=600)
+    """MCI is progressive if dementia is seen within this time of the scan, and stable if MCI is seen then."""
+    tolerance_months: int = Field(default=3, ge=0, le=600)
+    """How far a visit may lie on either side of the horizon."""
+    max_gap_days: int = Field(default=90, ge=0)
+    """How far from a scan its diagnosis, and its MMSE, may be."""
+    other_mci: Literal["exclude", "stable"] = "exclude"
+    """For MCI that was seen neither to progress nor to stay. `stable` is the paper's looser rule."""
+    keep_reverters: bool = False
+    """Label people whose diagnosis ever improved, too."""
+    keep_withdrawn: bool = False
+    """Use the subjects 381_S_10###, whose data ADNI has withdrawn."""
+    prefer: Literal["original", "processed"] = "original"
+    """Which comes first where an ADNI visit has both: the scan as acquired, or ADNI's corrected copy."""
+    min_control_age: int = Field(default=60, ge=0)
+    """OASIS controls below this age are left out, or the network would learn age."""
+
+
 class Preprocess(_Section):
     engine: Literal["builtin", "none"] = "builtin"
     """`builtin` takes raw T1 scans. `none` takes volumes already in MNI space and keeps their grid."""
@@ -46,7 +65,9 @@ class Training(_Section):
 
 class Phantom(_Section):
     subjects_per_class: int = Field(default=0, ge=0)
-    """With no `images`, generate this many synthetic controls and as many patients."""
+    """With no `images`, generate this many synthetic subjects for each label."""
+    layout: Literal["table", "adni"] = "table"
+    """`table` has CN and AD. `adni` is shaped like a download, with sMCI, pMCI, DICOM and a few defects."""
     regions: list[str] = Field(
         default=[
             "Hippocampus_L",
@@ -68,15 +89,16 @@ class Phantom(_Section):
 
 class Settings(_Section):
     images: str | None = None
-    """A folder of NIfTI files or DICOM series, or a table with the columns subject, image and label."""
+    """An ADNI, OASIS or BIDS download, a folder of scans, or a table of subject, image and label."""
     clinical: str | None = None
-    """A table with the columns subject and label; its other columns become covariates."""
+    """A table or a folder of tables: ADNI's, OASIS's, or your own with the columns subject and label."""
     out: str = "results"
     """The folder that the run writes."""
     tasks: dict[str, dict[str, str]] = Field(
         default=_TASKS, json_schema_extra={"propertyNames": {"pattern": "^[A-Za-z0-9][A-Za-z0-9_-]*$"}}
     )
     """Each task maps labels to classes, controls first, and runs when two of its classes are present."""
+    cohort: Cohort = Cohort()
     preprocess: Preprocess = Preprocess()
     training: Training = Training()
     phantom: Phantom = Phantom()

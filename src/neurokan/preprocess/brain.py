@@ -7,10 +7,11 @@ import nibabel as nib
 import numpy as np
 import torch
 from deepbet import BrainExtraction
+from scipy import ndimage
 
 from neurokan.errors import ScanError
 from neurokan.preprocess.neck import head_box
-from neurokan.space.volume import Volume
+from neurokan.space.volume import Volume, bounding_box
 
 BRAIN_ML_RANGE = (600, 2600)
 
@@ -42,3 +43,10 @@ def brain_mask(scan: Volume) -> Volume:
         nib.io_orientation(upright.affine), nib.io_orientation(scan.affine)
     )
     return scan.with_data(nib.apply_orientation(mask, back))
+
+
+def stripped(scan: Volume, mask: Volume) -> Volume:
+    """The brain's box, with the rim of one voxel that interpolation needs. It holds no face."""
+    box = bounding_box(mask.data, margin=2)
+    head = scan.cropped(box)
+    return head.with_data(np.where(ndimage.maximum_filter(mask.data[box], 3), head.data, 0))

@@ -42,13 +42,23 @@ class Record(BaseModel):
 
     reason: str = ""
     """Empty unless the scan failed."""
+    passed_over: list[str] = []
+    """Why each candidate before the one that was used failed."""
+    source_sha256: str = ""
+    """Of the scan as converted, in RAS order."""
     files: list[Path] = []
     scores: dict[str, float] = {}
     synthetic: bool = False
     shape: list[int] = []
     affine: list[list[float]] = []
     sha256: str = ""
-    """Of the voxels that the job made, so that the record changes when they do."""
+    """Of what the job made, so that the record changes when that does."""
+
+    def follow(self, earlier: "Record") -> None:
+        """Take over what the stage before found out about the scan, and fail if it failed."""
+        self.passed_over, self.source_sha256 = earlier.passed_over, earlier.source_sha256
+        if earlier.reason:
+            raise ScanError(earlier.reason)
 
 
 def read_record(path: Path) -> Record:

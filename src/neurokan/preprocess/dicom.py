@@ -7,6 +7,8 @@ from pathlib import Path
 import dcm2niix
 
 from neurokan.errors import ScanError
+from neurokan.preprocess.slices import check_slices, read_headers
+from neurokan.space.volume import SYNTHETIC_MARK
 
 # Exit codes that dcm2niix gives to bad input. The others are about the machine.
 _BAD_INPUT = {
@@ -18,20 +20,22 @@ _BAD_INPUT = {
 }
 
 
-def convert_series(series: Path, empty_folder: Path) -> Path:
+def convert_series(series: Path, empty_folder: Path) -> tuple[Path, bool]:
+    """The NIfTI file, and whether the series is marked as synthetic."""
     options = ["-g", "i", "-d", "0", "-z", "n", "-b", "n", "-f", "scan", "-o", str(empty_folder)]
     result = subprocess.run([dcm2niix.bin, *options, series.absolute()], capture_output=True, check=False)
     if result.returncode in _BAD_INPUT:
         _require_free_space(empty_folder)
         raise ScanError(_BAD_INPUT[result.returncode])
     result.check_returncode()
-    # dcm2niix exits 0 on a broken series, so what it said and wrote decides.
+    headers = read_headers(series)
+    check_slices(headers)
     if re.search(rb"Interslice distance varies|Missing images", result.stdout + result.stderr):
-        raise ScanError("the series has missing or unevenly spaced slices; download it again")
+        raise ScanError("the series has missing slices, or a file is cut short; download it again")
     volumes = list(empty_folder.glob("*.nii"))
     if len(volumes) != 1:
         raise ScanError(f"the folder converts to {len(volumes)} volumes; keep one T1 series in a folder")
-    return volumes[0]
+    return volumes[0], any(header.get("ImageComments") == SYNTHETIC_MARK for header in headers)
 
 
 def _require_free_space(folder: Path) -> None:

@@ -8,7 +8,7 @@ from neurokan.errors import ScanError
 from neurokan.preprocess.bias import bias_field
 from neurokan.preprocess.register import register
 from neurokan.space.template import CROP
-from neurokan.space.volume import Array, Volume, bounding_box
+from neurokan.space.volume import Array, Volume
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,9 @@ class Normalised:
     to_template: Array
 
 
-def normalise(scan: Volume, mask: Volume) -> Normalised:
-    box = bounding_box(mask.data, margin=2)
-    head, mask = scan.cropped(box), mask.cropped(box)
+def normalise(head: Volume, mask: Volume) -> Normalised:
+    """`head` is the scan, or any box of it that holds the brain."""
+    mask = mask.cropped_to(head.grid)
     brain = head.with_data(np.where(mask.data, head.data, 0))
     if np.count_nonzero(brain.data > 0) < 0.9 * np.count_nonzero(mask.data):
         raise ScanError("much of the brain is zero or negative; give the scan as it was acquired")

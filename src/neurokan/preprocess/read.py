@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import re
 import tempfile
 import zlib
 from pathlib import Path
@@ -11,26 +12,33 @@ import numpy as np
 
 from neurokan.errors import ScanError
 from neurokan.preprocess.dicom import convert_series
+from neurokan.preprocess.slices import check_extent
 from neurokan.space.volume import Volume, is_synthetic
 
 MAX_VOXELS = 200_000_000
 VOXEL_MM_RANGE = (0.1, 10.0)
 
+_OASIS_SCAN = re.compile(r"OAS1_\d{4}_MR\d_mpr(-\d+_anon|_n\d_anon_sbj_111)\.(hdr|img)")
 _DAMAGE = (EOFError, ValueError, gzip.BadGzipFile, zlib.error, nib.spatialimages.HeaderDataError)
 
 
 def read_scan(source: Path) -> Volume:
-    """A NIfTI file or a folder with one DICOM series, as float32 on its own grid."""
+    """A NIfTI or Analyze file, or a folder with one DICOM series, as float32 on its own grid."""
     if not source.is_dir():
         return _read_nifti(source)
     with tempfile.TemporaryDirectory() as folder:
-        return _read_nifti(convert_series(source, Path(folder)))
+        converted, synthetic = convert_series(source, Path(folder))
+        scan = _read_nifti(converted)
+    check_extent(min(scan.grid.voxel_mm * scan.data.shape))
+    return Volume(scan.data, scan.affine, synthetic)
 
 
 def _read_nifti(path: Path) -> Volume:
     try:
         image = nib.load(path, mmap=False)
-        if not isinstance(image, nib.Nifti1Image | nib.Nifti2Image):
+        if isinstance(image, nib.AnalyzeImage) and not isinstance(image, nib.Nifti1Pair):
+            image = _oriented(image, path.name)
+        if not isinstance(image, nib.Nifti1Pair):
             raise nib.filebasedimages.ImageFileError
         _check_header(image)
         data = image.get_fdata(dtype=np.float32).reshape(image.shape[:3])
@@ -47,6 +55,15 @@ def _read_nifti(path: Path) -> Volume:
     if data.min() == data.max():
         raise ScanError("the image is blank: every voxel has the same value")
     return Volume(data, image.affine, is_synthetic(image.header))
+
+
+def _oriented(image: nib.AnalyzeImage, name: str) -> nib.Nifti1Image:
+    """Analyze stores no orientation. That of OASIS-1's scans is known: anterior, superior, left."""
+    if not _OASIS_SCAN.fullmatch(name):
+        raise ScanError("an Analyze file has no orientation, so left and right are unknown; give NIfTI")
+    axes = np.array([[0, 0, -1], [1, 0, 0], [0, 1, 0]]) * image.header.get_zooms()[:3]
+    affine = nib.affines.from_matvec(axes, -axes @ np.subtract(image.shape[:3], 1) / 2)
+    return nib.Nifti1Image(image.dataobj, affine)
 
 
 def _check_header(image: nib.Nifti1Pair) -> None:

@@ -1,6 +1,6 @@
 """The QC table and the description of the derivatives folder."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from neurokan import __version__
-from neurokan.cohort.index import Scan
+from neurokan.cohort.index import CohortIndex
 from neurokan.errors import InputError
 from neurokan.files import write_json
 from neurokan.preprocess.derivatives import Derivatives, Record
@@ -18,14 +18,21 @@ FORMAT_VERSION = 1
 SCORES = ("brain_ml", "cut_cm2", "dice", "correlation")
 
 
-def qc_table(scans: Mapping[str, Scan], records: Mapping[str, Record]) -> pd.DataFrame:
+def qc_table(index: CohortIndex, records: Mapping[str, Record]) -> pd.DataFrame:
     """A row for every scan. Paths are relative to the derivatives folder."""
-    reasons = {name: record.reason for name, record in records.items()} | _grid_faults(records)
+    found = _grid_faults(records) | _mislabelled_copies(index, records)
+    reasons = {name: record.reason or found.get(name, "") for name, record in records.items()}
     rows = []
-    for name, scan in scans.items():
+    for name, scan in index.scans.items():
         record, files, failed = records[name], Derivatives(Path(), name), bool(reasons[name])
+        used = len(record.passed_over) % len(scan.candidates)  # the first, if all failed
+        others = [
+            f"{scan.candidates[place].image}: {reason}"
+            for place, reason in enumerate(record.passed_over)
+            if place != used
+        ]
         rows.append(
-            scan.model_dump()
+            {"subject": scan.subject, "session": scan.session, "image": scan.candidates[used].image}
             | {"status": "failed" if failed else "ok", "reason": reasons[name]}
             | {score: record.scores.get(score) for score in SCORES}
             | {
@@ -33,6 +40,8 @@ def qc_table(scans: Mapping[str, Scan], records: Mapping[str, Record]) -> pd.Dat
                 "volume": "" if failed else files.volume.as_posix(),
                 "picture": files.picture.as_posix() if record.scores else "",
                 "sha256": record.sha256,
+                "source_sha256": record.source_sha256,
+                "passed_over": " | ".join(others),
             }
         )
     return pd.DataFrame(rows)
@@ -47,6 +56,20 @@ def usable_scans(qc: Path) -> pd.DataFrame:
             f"No scan passed QC; for {first['subject']}: {first['reason']}. The rest are in {qc.absolute()}."
         )
     return usable
+
+
+def _mislabelled_copies(index: CohortIndex, records: Mapping[str, Record]) -> dict[str, str]:
+    """A reason for each scan whose image is also in the cohort under another label."""
+    copies = defaultdict(list)
+    for name, record in records.items():
+        copies[record.source_sha256 or name].append(name)
+    reasons: dict[str, str] = {}
+    for names in copies.values():
+        subject_with = {index.labels[index.scans[name].subject]: index.scans[name].subject for name in names}
+        if len(subject_with) > 1:
+            both = ", ".join(f"{subject} is {label}" for label, subject in subject_with.items())
+            reasons |= dict.fromkeys(names, f"identical images have different labels ({both}); correct one")
+    return reasons
 
 
 def _grid_faults(records: Mapping[str, Record]) -> dict[str, str]:

@@ -2,19 +2,25 @@
 
 from collections.abc import Iterator
 
+from scipy.stats import chi2_contingency
+
+from neurokan.report.cohort import breakdowns
 from neurokan.report.study import Study
 
 _FEW_SUBJECTS = 30
+_CONFOUNDED_P = 0.01
 
 
 def cautions(study: Study) -> Iterator[str]:
     if study.synthetic:
         yield "The scans are synthetic. They test the pipeline, and say nothing about Alzheimer's disease."
+    if study.index.caveat:
+        yield f"The labels follow {study.index.caveat}."
     if len(study.failed):
         yield f"{len(study.failed)} of {len(study.qc)} scans failed quality control and were not used."
     if len(study.excluded):
-        yield f"Entries left out of the cohort: {len(study.excluded)}. The reasons are under Cohort."
-    yield from study.notes
+        yield f"People left out of the cohort: {len(study.excluded)}. The reasons are under Cohort."
+    yield from study.index.notes
     for result in study.results:
         task, sizes = result.run.task, result.class_sizes
         if not result.beats_chance:
@@ -25,3 +31,11 @@ def cautions(study: Study) -> Iterator[str]:
         share = sizes[largest] / sum(sizes.values())
         if sizes[largest] > 1.5 * min(sizes.values()):
             yield f"{task}: the classes are uneven. Always answering {largest} has accuracy {share:.2f}."
+        yield from _confounds(study, task)
+
+
+def _confounds(study: Study, task: str) -> Iterator[str]:
+    classes = study.people["label"].map(study.index.tasks[task].class_of)
+    for name, counts in breakdowns(study.people.assign(label=classes).dropna(subset="label")).items():
+        if (p := chi2_contingency(counts).pvalue) < _CONFOUNDED_P:
+            yield f"{task}: the classes differ by {name} (χ², p = {p:.1g}). The model may have learned that."

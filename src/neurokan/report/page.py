@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from neurokan import __version__
 from neurokan.explain.methods import METHODS
-from neurokan.report import figures
+from neurokan.report import cohort, figures
 from neurokan.report.cautions import cautions
 from neurokan.report.study import Result, Study
 
@@ -25,15 +25,13 @@ def render(study: Study) -> str:
         buffer = io.BytesIO()
         with mpl.rc_context(figures.STYLE):
             figure = make(result)
-            if study.synthetic:  # a figure copied out of the page keeps its label
-                figure.text(0.01, 0.01, "synthetic", color=figures.ORANGE, fontsize=8)
+            # A figure copied out of the page keeps its labels.
+            marks = ["synthetic"] * study.synthetic + ["loose labels"] * bool(study.index.caveat)
+            figure.text(0.01, 0.01, ", ".join(marks), color=figures.ORANGE, fontsize=8)
             figure.savefig(buffer, format="png", dpi=180)
         return _data_uri("png", buffer.getvalue())
 
-    labelled = study.qc.merge(study.scans[["subject", "image", "label"]])
-    usable = labelled[labelled["status"] == "ok"]
-    counts = labelled.groupby("label").agg(subjects=("subject", "nunique"), scans=("image", "size"))
-    counts["usable"] = usable.groupby("label").size().reindex(counts.index, fill_value=0)
+    labelled = study.qc.assign(label=study.scans["label"])
     pictured = labelled[labelled["picture"] != ""].sort_values(["status", "correlation"])
 
     environment = Environment(
@@ -46,7 +44,9 @@ def render(study: Study) -> str:
     return environment.get_template("page.html").render(
         study=study,
         cautions=list(cautions(study)),
-        counts=counts,
+        demographics=cohort.demographics(study.people),
+        breakdowns=cohort.breakdowns(study.people),
+        flow=cohort.flow(study.scans, study.excluded, study.people, study.splits),
         gallery=pictured.head(_GALLERY_SCANS),
         picture=lambda name: _data_uri("jpeg", (study.derivatives / name).read_bytes()),
         draw=draw,

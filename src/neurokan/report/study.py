@@ -1,15 +1,17 @@
 """Everything that a finished study wrote, read for the report."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
-from neurokan.cohort.index import read_index
+from neurokan.cohort.index import CohortIndex, read_index
 from neurokan.config.settings import Settings
 from neurokan.evaluation.metrics import Estimate, confusion, targets_and_probabilities
 from neurokan.files import read_json
 from neurokan.preprocess.summary import SCORES
+from neurokan.report.cohort import usable_people
 from neurokan.space.volume import Array, Volume, load_volume
 from neurokan.tables import read_tsv
 from neurokan.training.runs import Run
@@ -51,7 +53,8 @@ class Study:
     excluded: pd.DataFrame
     qc: pd.DataFrame
     derivatives: Path
-    notes: list[str]
+    index: CohortIndex
+    splits: pd.DataFrame
     results: list[Result]
     devices: list[str]
 
@@ -64,9 +67,19 @@ class Study:
         """The regions with atrophy, if this study generated its own heads."""
         return self.settings.phantom.regions if self.settings.phantom.subjects_per_class else []
 
+    @cached_property
+    def people(self) -> pd.DataFrame:
+        return usable_people(self.scans, self.qc)
+
     @property
     def failed(self) -> pd.DataFrame:
         return self.qc[self.qc["status"] == "failed"]
+
+    @property
+    def replaced(self) -> pd.DataFrame:
+        """Fallbacks that were used, with the reasons but not the paths of what they replace."""
+        used = self.qc[(self.qc["status"] == "ok") & (self.qc["passed_over"] != "")]
+        return used.assign(reason=used["passed_over"].str.replace(r"[^|:]*/", " ", regex=True))
 
 
 def read_study(runs: list[Run], settings: Settings, **files: Path) -> Study:
@@ -92,7 +105,8 @@ def read_study(runs: list[Run], settings: Settings, **files: Path) -> Study:
         excluded=read_tsv(files["excluded"]),
         qc=read_tsv(files["qc"], SCORES),
         derivatives=files["qc"].parent,
-        notes=read_index(files["index_file"]).notes,
+        index=read_index(files["index_file"]),
+        splits=splits,
         results=[read_result(run) for run in runs],
         devices=sorted({read_json(fold.about)["device"] for run in runs for fold in run.folds}),
     )

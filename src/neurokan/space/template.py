@@ -28,5 +28,4 @@ def template() -> Volume:
 
 @cache
 def cropped_template() -> Volume:
-    corner = template().grid.indices_of(CROP.affine[None, :3, 3])[0].round().astype(int)
-    return template().cropped(tuple(slice(at, at + n) for at, n in zip(corner, CROP.shape, strict=True)))
+    return template().cropped_to(CROP)

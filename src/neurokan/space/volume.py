@@ -71,6 +71,11 @@ class Volume:
         corner = nib.affines.from_matvec(np.eye(3), [side.start or 0 for side in box])
         return Volume(self.data[box], self.affine @ corner, self.synthetic)
 
+    def cropped_to(self, grid: Grid) -> "Volume":
+        """The part on `grid`, which is a box of this volume's own."""
+        corner = self.grid.indices_of(grid.affine[None, :3, 3])[0].round().astype(int)
+        return self.cropped(tuple(slice(at, at + size) for at, size in zip(corner, grid.shape, strict=True)))
+
     def reoriented(self) -> "Volume":
         """The same voxels, with the axes in RAS order. Nothing is interpolated."""
         orientation = nib.io_orientation(self.affine)

@@ -17,7 +17,7 @@ _PERSON = re.compile(r"sub-[a-z0-9]+(?=_)|\d{3}_s_\d{4,5}|oas\d_\d{4}")
 def make_splits(
     scans: pd.DataFrame, tasks: Mapping[str, Task], folds: int, validation_share: float, seed: int
 ) -> pd.DataFrame:
-    """Roles for the usable `scans` (subject, label, sha256): task, fold, subject, role, class, person."""
+    """Roles for `scans` (subject, label, source_sha256): task, fold, subject, role, class, person."""
     subjects = scans.assign(person=scans["subject"].map(_persons(scans))).drop_duplicates("subject")
     parts = []
     for name, task in tasks.items():
@@ -55,7 +55,7 @@ def _persons(scans: pd.DataFrame) -> dict[str, str]:
     """Ids that share an image, or a person's id inside them, are one person and stay in one role."""
     same = DisjointSet(scans["subject"])
     first_with: dict[str, str] = {}
-    for subject, digest in zip(scans["subject"], scans["sha256"], strict=True):
+    for subject, digest in zip(scans["subject"], scans["source_sha256"], strict=True):
         for trait in [digest, *_PERSON.findall(f"{subject.lower()}_")]:
             same.merge(subject, first_with.setdefault(trait, subject))
     return {subject: min(group) for group in same.subsets() for subject in group}

@@ -1,0 +1,1 @@
+"""What the clinical tables say of each person."""

@@ -1,0 +1,68 @@
+"""Everything that the user pointed at: the images, and what the tables say of their people."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from neurokan.cohort.clinical.bids import read_bids
+from neurokan.cohort.clinical.find import Clinical, read_clinical
+from neurokan.cohort.layouts.adni import find_adni
+from neurokan.cohort.layouts.bids import find_bids
+from neurokan.cohort.layouts.folder import LabelFolders, find_loose
+from neurokan.cohort.layouts.image import Image
+from neurokan.cohort.layouts.listed import read_listed
+from neurokan.cohort.layouts.oasis import find_oasis
+from neurokan.cohort.layouts.scanner import in_tesla
+from neurokan.cohort.listing import VOLUME_SUFFIXES, File, ends_with, list_files
+from neurokan.cohort.tasks import is_label
+from neurokan.errors import InputError
+
+
+@dataclass(frozen=True)
+class Inputs:
+    images: list[Image]
+    clinical: Clinical
+    unlabelled: str = ""
+    """What to say if no one gets a label."""
+
+
+def read_inputs(images: Path, tables: Path | None, labels: list[str], prefer: str) -> Inputs:
+    clinical = read_clinical(list_files(tables) if tables else [], named=True)
+    if images.is_dir() or ends_with(images.name, (*VOLUME_SUFFIXES, ".zip")):
+        inputs = _from_folder(images, clinical, bool(tables), labels, prefer)
+    else:
+        inputs = Inputs(read_listed(File(images.parent, images.name), clinical.has_diagnoses), clinical)
+    only_covariates = clinical.tables and any(is_label(image.label) for image in inputs.images)
+    if tables and not (clinical.has_diagnoses or clinical.has_labels or only_covariates):
+        raise InputError(clinical.lack_of_diagnoses(tables))
+    return inputs
+
+
+def _from_folder(folder: Path, clinical: Clinical, named: bool, labels: list[str], prefer: str) -> Inputs:
+    adni, others = find_adni(list_files(folder), prefer, loose=clinical.has_diagnoses)
+    oasis, others = find_oasis(others)
+    bids, bids_tables, others = find_bids(others)
+    if (adni or oasis) and not named:
+        clinical = read_clinical(others, named=False)
+    read_bids(bids_tables, clinical.charts, with_labels=not (clinical.has_diagnoses or clinical.has_labels))
+    for image in adni:
+        if listed := clinical.images.get(image.covariates["image_id"]):
+            image.day = image.day or listed.day
+            image.session = str(image.day or "")
+            image.covariates |= listed.covariates
+            image.covariates["field_strength"] = in_tesla(listed.covariates["field_strength"])
+
+    images = [*adni, *oasis, *bids]
+    above = [image.path.partition(image.subject)[0] + image.subject for image in images]
+    label_folders = LabelFolders(set(above), labels)
+    for image, path in zip(images, above, strict=True):
+        names = path.split("/")
+        image.label = names[at] if (at := label_folders.depth(names)) >= 0 else ""
+    images += find_loose(others, labels, clinical.charts.keys())
+    if not images:
+        raise InputError(
+            f"{folder} holds no NIfTI file and no DICOM series. Unpack any archives in it other than zips."
+        )
+    if clinical.has_diagnoses:  # a folder's name holds at best the group at entry
+        for image in images:
+            image.label = ""
+    return Inputs(images, clinical, clinical.lack_of_diagnoses(folder) if adni or oasis else "")

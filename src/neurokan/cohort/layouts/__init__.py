@@ -1,0 +1,1 @@
+"""Find the images in each layout that users have, and whose they are."""

@@ -1,0 +1,33 @@
+"""The scans that the user's own table lists."""
+
+from neurokan.cohort.cells import read_dates
+from neurokan.cohort.clinical.own import covariates, subject_in
+from neurokan.cohort.layouts.image import Image
+from neurokan.cohort.listing import File
+from neurokan.cohort.table import Kind, describe_unknown, read_tables
+from neurokan.errors import InputError
+
+_SCANS = Kind("scans", [["subject"], ["image"]])
+
+
+def read_listed(file: File, with_dates: bool) -> list[Image]:
+    if not (tables := read_tables(file, [_SCANS])):
+        raise InputError(
+            f"{file} has no header row with the columns subject and image. {describe_unknown(file)}"
+        )
+    images = []
+    for table in tables:
+        days = read_dates(table, "date") if with_dates else {}
+        for line, row in table.rows.items():
+            path = row["image"].replace("\\", "/")
+            image = Image(subject_in(table, line, "subject"), row.get("session", ""), path)
+            image.label, image.day = row.get("label", ""), days.get(line)
+            image.covariates = covariates(table, line, but=("subject", "session", "image", "label"))
+            image.unusable = "" if path else "no image is named"
+            images.append(image)
+    if not any(image.path and (file.root / image.path).exists() for image in images):
+        raise InputError(
+            f"None of the images in {file} exists; the first is {images[0].path!r}. "
+            "Give paths relative to the table's folder."
+        )
+    return images

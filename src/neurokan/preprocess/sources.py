@@ -1,0 +1,77 @@
+"""Read the first of a visit's candidates that converts, wherever its files lie."""
+
+import posixpath
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from neurokan.cohort.listing import VOLUME_SUFFIXES, ends_with, may_be_dicom, member_path
+from neurokan.cohort.source import Place, Source
+from neurokan.errors import ScanError
+from neurokan.preprocess.derivatives import Record
+from neurokan.preprocess.read import read_scan
+from neurokan.space.volume import Volume
+
+MAX_UNPACKED_GB = 2
+
+
+def read_first(candidates: Sequence[Source], root: Path, record: Record) -> Volume:
+    """Note in `record` why any were passed over. If all fail, the first one's reason is the scan's."""
+    for source in candidates:
+        try:
+            with tempfile.TemporaryDirectory() as folder:
+                scan = read_scan(_gathered(source, root, Path(folder)))
+        except ScanError as error:
+            record.passed_over.append(str(error))
+        else:
+            record.source_sha256 = scan.reoriented().sha256()
+            return scan
+    raise ScanError(record.passed_over[0])
+
+
+def _gathered(source: Source, root: Path, scratch: Path) -> Path:
+    """The volume's file, or `scratch` filled with the series' slices."""
+    first = source.places[0]
+    if not first.archive and not (root / first.path).is_dir():
+        return root / first.path
+    if ends_with(first.path, VOLUME_SUFFIXES) and first.archive:
+        _unpack(root, first, "", scratch)
+        return scratch / posixpath.basename(first.path)
+    for place in source.places:
+        if place.archive:
+            _unpack(root, place, source.ending, scratch)
+            continue
+        for file in (root / place.path).iterdir():
+            if _is_slice(file.name, source.ending) and file.is_file() and not (scratch / file.name).exists():
+                (scratch / file.name).symlink_to(file.absolute())
+    return scratch
+
+
+def _is_slice(name: str, ending: str) -> bool:
+    return may_be_dicom(name) and name.endswith(ending)
+
+
+def _unpack(root: Path, place: Place, ending: str, scratch: Path) -> None:
+    """Only a member's last name is used, and never a link, so nothing lands outside `scratch`."""
+    try:
+        with zipfile.ZipFile(root / place.archive) as archive:
+            members = dict(_members(archive, place.path, ending))
+            if sum(entry.file_size for entry in members.values()) > MAX_UNPACKED_GB * 1e9:
+                raise ScanError(f"it unpacks to more than the limit of {MAX_UNPACKED_GB} GB")
+            for name, entry in members.items():
+                if not (scratch / name).exists():
+                    with archive.open(entry) as packed, (scratch / name).open("xb") as unpacked:
+                        shutil.copyfileobj(packed, unpacked)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise ScanError(f"{posixpath.basename(place.archive)} is damaged; download it again") from error
+
+
+def _members(archive: zipfile.ZipFile, path: str, ending: str) -> Iterator[tuple[str, zipfile.ZipInfo]]:
+    volume = {path, f"{path[:-4]}.img"} if ends_with(path, VOLUME_SUFFIXES) else set()
+    for entry in archive.infolist():
+        folder, name = posixpath.split(member := member_path(entry))
+        if member in volume or (folder == path and _is_slice(name, ending) and not entry.is_dir()):
+            yield name, entry
