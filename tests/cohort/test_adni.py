@@ -106,6 +106,12 @@ def test_covariates_are_those_at_the_scan(images, born):
     assert row.items() >= (expected | {"site": "999", "phase": "ADNI2", "field_strength": "3"}).items()
 
 
+@pytest.mark.parametrize("born", ["2026-01-28", "1/1/2028"])
+def test_a_birth_date_that_a_spreadsheet_spoiled_gives_way_to_the_year(images, born):
+    write_tables(images, dx=dxsum({ONE: "1@0"}), people=f"RID,PTGENDER,PTDOB,PTDOBYY\n9001,2,{born},1928\n")
+    assert cohort_of(images).scans["age"][0] == "81.7"
+
+
 def test_adnimerges_age_is_that_at_baseline(tmp_path):
     touch(tmp_path, series(ONE, day=date(2011, 3, 20)))
     (row,) = cohort_of(write_tables(tmp_path, merge=adnimerge())).scans.to_dict("records")
@@ -217,3 +223,13 @@ def test_files_taken_out_of_their_folders_are_dated_by_the_collections_list(tmp_
     )
     cohort = cohort_of(tmp_path / "flat", clinical)
     assert cohort.scans[["session", "label"]].to_numpy().tolist() == [["2010-03-04", "CN"]]
+    assert cohort_of(tmp_path).scans["label"].to_list() == ["CN"]
+
+
+def test_an_own_label_can_name_its_image_and_a_stray_copy_is_not_a_second_person(tmp_path):
+    touch(tmp_path / "in", series(ONE), series(ONE, last="I2", day=date(2012, 1, 1)), f"nifti/{ONE}.nii.gz")
+    cohort = cohort_of(
+        tmp_path / "in", write_tables(tmp_path / "c", own=f"subject,label,image_id\n{ONE},AD,2\n")
+    )
+    assert cohort.scans[["session", "image_id"]].to_numpy().tolist() == [["2012-01-01", "I2"]]
+    assert "outside the data set's layout" in set(cohort.images["use"])

@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from downloads import candidates, cohort_of, dxsum, fates, touch, write_tables
+from neurokan.errors import InputError
 
 CLINICA = "sub-ADNI999S9001"
 
@@ -121,3 +122,40 @@ def test_the_real_oasis_2_table(real_data, tmp_path):
     assert scans["label"].to_dict() == expected.dropna().to_dict()
     assert len(scans) + len(cohort.excluded) == 150
     assert list(scans["age"].astype(int)) == list(people["Age"].first()[scans.index])
+
+
+def test_a_label_for_one_session_goes_to_that_sessions_scan(tmp_path):
+    touch(tmp_path / "bids", t1("sub-01", "ses-M000"), t1("sub-01", "ses-M024"), t1("sub-02", "ses-M000"))
+    own = "subject,session,label,age\nsub-01,ses-M024,AD,77\nsub-02,m12,CN,70\n"
+    cohort = cohort_of(tmp_path / "bids", write_tables(tmp_path / "clinical", own=own))
+    assert cohort.scans[["session", "label", "age"]].to_numpy().tolist() == [["ses-M024", "AD", "77"]]
+    assert fates(cohort)["sub-02"] == "no T1 scan of the labelled visit was found"
+
+
+def test_each_person_has_their_own_best_source_of_a_label(tmp_path):
+    touch(tmp_path, *(t1(f"sub-{number}", "ses-M000") for number in (1, 2, 3, "OASIS10004")))
+    write_sessions(tmp_path, "sub-1", "session_id,diagnosis,group", "ses-M000,AD,drug")
+    write_sessions(tmp_path, "sub-2", "session_id,diagnosis")
+    write_sessions(tmp_path, "sub-3", "session_id,diagnosis", "ses-M000,n/a", "ses-M012,AD")
+    rows = "participant_id,group,diagnosis_sc,age_bl\nsub-1,CN,,\nsub-2,CN,,\nsub-3,,LMCI,\n"
+    rows += "sub-OASIS10004,,CN,43\n"
+    (tmp_path / "participants.tsv").write_text(rows.replace(",", "\t"))
+    assert list(fates(cohort_of(tmp_path)).values()) == [
+        "AD",
+        "CN",
+        "pMCI",
+        "a control under 60 years of age",
+    ]
+
+
+def test_two_data_sets_that_share_an_id_are_not_merged(tmp_path):
+    touch(tmp_path, f"a/{t1('sub-01')}", f"b/{t1('sub-01')}")
+    (tmp_path / "b" / t1("sub-01")).write_bytes(b"another head")
+    with pytest.raises(InputError, match="sub-01 in a/ and in b/"):
+        cohort_of(tmp_path)
+
+
+def test_loose_oasis_visits_keep_their_own_labels(tmp_path):
+    touch(tmp_path / "in", *(f"OAS2_0018_MR{number}.nii" for number in (1, 2, 3)))
+    clinical = write_tables(tmp_path / "c", own="subject,label\nOAS2_0018_MR1,CN\nOAS2_0018_MR3,AD\n")
+    assert list(fates(cohort_of(tmp_path / "in", clinical)).values()) == ["CN", "AD", "no label"]

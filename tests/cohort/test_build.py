@@ -1,3 +1,5 @@
+import zipfile
+
 import pytest
 
 from downloads import cohort_of, fates, touch
@@ -106,6 +108,16 @@ def test_a_folder_gives_subjects_and_labels(tmp_path):
 def test_other_folder_layouts(tmp_path, files, expected):
     touch(tmp_path, *files)
     assert cohort_of(tmp_path).scans[["subject", "label"]].to_numpy().tolist() == expected
+
+
+def test_each_of_several_zips_is_a_folder_and_beside_scans_none_is_read(tmp_path):
+    for archive, member in {"AD/p1": "1.dcm", "AD/p2": "p2/1.dcm", "CN": "p3.nii"}.items():
+        (tmp_path / archive).parent.mkdir(exist_ok=True)
+        with zipfile.ZipFile(tmp_path / f"{archive}.zip", "w") as opened:
+            opened.writestr(member, "")
+    assert fates(cohort_of(tmp_path)) == {"p1": "AD", "p2": "AD", "p3": "CN"}
+    touch(tmp_path, "CN/p4.nii", "cut off.zip")
+    assert fates(cohort_of(tmp_path)) == {"p4": "CN"}
 
 
 def test_a_clinical_table_finds_its_subjects_at_any_depth(tmp_path):

@@ -39,6 +39,7 @@ def fate(history, shift=timedelta(), **rules):
         ("2@0 2@60", "sMCI", "sMCI"),
         ("2@0 2@32", "too short", "sMCI"),
         ("2@0 2@24 3@48", "no visit that tells", "sMCI"),
+        ("2@0 3@12 4@72", "pMCI", "pMCI"),
         ("2@0 4@12", "not due to Alzheimer's", "sMCI"),
         ("2@0 1@12 2@24 2@36 1@48 3@72", "reverted", "sMCI"),
         ("2@-24 1@-12 2@0 2@36", "reverted", "sMCI"),

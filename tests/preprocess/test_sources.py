@@ -1,6 +1,7 @@
 """DICOM series, zips and Analyze files. R8 and R9 are faults that users of other tools have met."""
 
 import io
+import os
 import tarfile
 import zipfile
 
@@ -12,11 +13,12 @@ import pytest
 from downloads import candidates, cohort_of, series, touch
 from neurokan.errors import ScanError
 from neurokan.phantom.dicom import dicom_slices
-from neurokan.preprocess.derivatives import Record
+from neurokan.preprocess.derivatives import Record, read_record, recording
 from neurokan.preprocess.read import read_scan
 from neurokan.preprocess.sources import read_first
 from neurokan.preprocess.summary import qc_table
 from neurokan.space.volume import Volume
+from planning.records import forget_incomplete
 
 ONE = "999_S_9001"
 NOISE = Volume(
@@ -147,12 +149,17 @@ def test_an_archive_cannot_write_outside_its_folder(tmp_path, monkeypatch):
     assert set(tmp_path.rglob("*")) == before
 
 
-def test_a_damaged_member_is_a_bad_scan(tmp_path):
+def test_a_damaged_member_is_a_bad_scan_until_its_zip_is_replaced(tmp_path):
     with zipfile.ZipFile(tmp_path / "in.zip", "w") as archive:
         archive.writestr("a.nii", b"intact")
     (tmp_path / "in.zip").write_bytes((tmp_path / "in.zip").read_bytes().replace(b"intact", b"broken"))
-    with pytest.raises(ScanError, match=r"in\.zip is damaged"):
-        read_first(candidates(cohort_of(tmp_path)), tmp_path, Record())
+    with recording(tmp_path / "a.json") as record:
+        read_first(candidates(cohort_of(tmp_path)), tmp_path, record)
+    forget_incomplete(tmp_path / "a.json")
+    assert "in.zip is damaged" in read_record(tmp_path / "a.json").reason
+    os.utime(tmp_path / "in.zip", (1, 1))
+    forget_incomplete(tmp_path / "a.json")
+    assert not (tmp_path / "a.json").exists()
 
 
 def test_oasis_axes_run_to_the_front_the_top_and_the_left(tmp_path):

@@ -3,12 +3,14 @@
 import ast
 import hashlib
 import os
+import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from neurokan.cohort.listing import SIDECAR_SUFFIXES, File, ends_with, files_on_disk, may_be_dicom, open_zip
+from neurokan.cohort.listing import SIDECAR_SUFFIXES, ends_with, files_on_disk, may_be_dicom
 from neurokan.files import write_text
 from planning.package import PACKAGE
 
@@ -66,8 +68,9 @@ def _content_digest(key: object, files: list[Path]) -> str:
 
 def _zip_digest(path: Path) -> str:
     """From the checksums in its list, which spares reading many gigabytes."""
-    with open_zip(File(path.parent, path.name)) as archive:
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
         return _digest((entry.filename, entry.CRC) for entry in archive.infolist())
+    return "unreadable"  # the cohort's job says so, if it matters
 
 
 def source_digest(source: dict[str, Any], root: Path) -> str:

@@ -19,9 +19,14 @@ def _read(path: str, *_version: int) -> Any:
 
 
 def forget_incomplete(*stages: Path) -> None:
-    """Drop a scan's records from the first that lists a missing file, so that those stages run again."""
+    """Drop a scan's records from the first that is out of date, so that those stages run again."""
     complete = True
     for record in filter(Path.exists, stages):
-        complete = complete and all(Path(file).exists() for file in read_json(record)["files"])
-        if not complete:
+        if not (complete := complete and _is_current(read_json(record))):
             record.unlink()
+
+
+def _is_current(record: dict[str, Any]) -> bool:
+    suspects = ((Path(file), time) for file, time in record.get("suspects", {}).items())
+    replaced = any(file.exists() and file.stat().st_mtime_ns != time for file, time in suspects)
+    return not replaced and all(Path(file).exists() for file in record["files"])

@@ -86,7 +86,7 @@ def _unify_labels(inputs: Inputs, known_labels: list[str]) -> None:
         return spellings.setdefault(label_key(label), label) if is_label(label) else ""
 
     for chart in inputs.clinical.charts.values():
-        chart.labels = list(map(unified, chart.labels))
+        chart.labels = [(visit, unified(label)) for visit, label in chart.labels]
     for image in inputs.images:
         image.label = unified(image.label)
 

@@ -66,7 +66,7 @@ def birth_month(cell: str) -> date | None:
             cell = cell.replace(parts[0], f"19{parts[0]}")
         cell = re.sub(r"^(\d\d?)/(\d\d)$", r"\1/19\2", cell)
         born = _serial(cell) or parser.parse(cell, default=datetime(1, 7, 1))
-        return date(born.year, born.month, 15) if born.year > 1880 else None
+        return date(born.year, born.month, 15) if 1880 < born.year < 2000 else None
     return None
 
 

@@ -1,5 +1,6 @@
 """Everything that the user pointed at: the images, and what the tables say of their people."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +14,11 @@ from neurokan.cohort.layouts.listed import read_listed
 from neurokan.cohort.layouts.oasis import find_oasis
 from neurokan.cohort.layouts.scanner import in_tesla
 from neurokan.cohort.listing import VOLUME_SUFFIXES, File, ends_with, list_files
+from neurokan.cohort.names import person_key
 from neurokan.cohort.tasks import is_label
 from neurokan.errors import InputError
+
+_ADNI_SUBJECT = re.compile(r"\d{3}_S_\d{4}")
 
 
 @dataclass(frozen=True)
@@ -26,11 +30,15 @@ class Inputs:
 
 
 def read_inputs(images: Path, tables: Path | None, labels: list[str], prefer: str) -> Inputs:
-    clinical = read_clinical(list_files(tables) if tables else [], named=True)
+    files, fault = list_files(tables) if tables else ([], None)
+    if fault:
+        raise fault
+    clinical = read_clinical(files, named=True)
     if images.is_dir() or ends_with(images.name, (*VOLUME_SUFFIXES, ".zip")):
         inputs = _from_folder(images, clinical, bool(tables), labels, prefer)
     else:
-        inputs = Inputs(read_listed(File(images.parent, images.name), clinical.has_diagnoses), clinical)
+        dated = bool(clinical.tables) and not clinical.has_labels
+        inputs = Inputs(read_listed(File(images.parent, images.name), dated), clinical)
     only_covariates = clinical.tables and any(is_label(image.label) for image in inputs.images)
     if tables and not (clinical.has_diagnoses or clinical.has_labels or only_covariates):
         raise InputError(clinical.lack_of_diagnoses(tables))
@@ -38,11 +46,14 @@ def read_inputs(images: Path, tables: Path | None, labels: list[str], prefer: st
 
 
 def _from_folder(folder: Path, clinical: Clinical, named: bool, labels: list[str], prefer: str) -> Inputs:
-    adni, others = find_adni(list_files(folder), prefer, loose=clinical.has_diagnoses)
-    oasis, others = find_oasis(others)
+    files, unreadable_zip = list_files(folder)
+    oasis, others = find_oasis(files)
     bids, bids_tables, others = find_bids(others)
-    if (adni or oasis) and not named:
+    if not named and (oasis or any(_ADNI_SUBJECT.search(f"{folder.name}/{file.path}") for file in others)):
         clinical = read_clinical(others, named=False)
+    adni, others = find_adni(
+        others, prefer, loose=lambda subject: clinical.has_diagnoses or person_key(subject) in clinical.charts
+    )
     read_bids(bids_tables, clinical.charts, with_labels=not (clinical.has_diagnoses or clinical.has_labels))
     for image in adni:
         if listed := clinical.images.get(image.covariates["image_id"]):
@@ -57,7 +68,13 @@ def _from_folder(folder: Path, clinical: Clinical, named: bool, labels: list[str
     for image, path in zip(images, above, strict=True):
         names = path.split("/")
         image.label = names[at] if (at := label_folders.depth(names)) >= 0 else ""
-    images += find_loose(others, labels, clinical.charts.keys())
+    in_layout = {person_key(image.subject) for image in images}
+    for image in find_loose(others, labels, clinical.charts.keys() | in_layout):
+        if person_key(image.subject) in in_layout:
+            image.rank, image.label, image.unusable = (), "", "outside the data set's layout"
+        images.append(image)
+    if unreadable_zip and (in_layout or not images):  # beside loose scans, zips are not used anyway
+        raise unreadable_zip
     if not images:
         raise InputError(
             f"{folder} holds no NIfTI file and no DICOM series. Unpack any archives in it other than zips."

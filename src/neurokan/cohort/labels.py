@@ -53,23 +53,22 @@ def label_of(scan: date, exams: Sequence[Exam], rules: Cohort) -> str:
 
     since = [exam for exam in exams if exam.date >= now.date]
     not_alzheimers = LeftOut("dementia not due to Alzheimer's disease", story)
-    other_cause = any(exam.other_cause for exam in since)
     if now.state != State.MCI:
         if any(exam.state != now.state for exam in since):
             raise LeftOut(f"{now.state.name} at the scan, but not at every later visit", story)
-        if other_cause:
+        if any(exam.other_cause for exam in since):
             raise not_alzheimers
         return "CN" if now.state == State.CN else "AD"
 
     earliest, latest = (
         scan + relativedelta(months=rules.horizon_months + sign * rules.tolerance_months) for sign in (-1, 1)
     )
-    converted = any(exam.state == State.dementia and exam.date <= latest for exam in since)
-    if converted and not other_cause:
+    conversions = [exam for exam in since if exam.state == State.dementia and exam.date <= latest]
+    if conversions and not any(exam.other_cause for exam in conversions):
         return "pMCI"
     if rules.other_mci == "stable":
         return "sMCI"
-    if converted:
+    if conversions:
         raise not_alzheimers
     if any(exam.state == State.MCI and exam.date >= earliest for exam in since):
         return "sMCI"

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ NIFTI_SUFFIXES = (".nii.gz", ".nii")
 VOLUME_SUFFIXES = (*NIFTI_SUFFIXES, ".hdr")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 SIDECAR_SUFFIXES = (*TABLE_SUFFIXES, ".json", ".xml")
+ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
 _NOT_DICOM = (*VOLUME_SUFFIXES, *SIDECAR_SUFFIXES, ".img", ".zip", "dicomdir", "thumbs.db", "desktop.ini")
 _READABLE = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _ENCRYPTED = 1
@@ -58,6 +60,7 @@ class Member(File):
         return self.entry.file_size
 
     def open(self) -> IO[bytes]:
+        require_readable(self.entry, self.root / self.archive)
         return self.opened.open(self.entry)
 
     def __str__(self) -> str:
@@ -91,10 +94,20 @@ def member_path(entry: zipfile.ZipInfo) -> str:
     return posixpath.normpath(entry.filename.replace("\\", "/")).lstrip("/")
 
 
-def list_files(source: Path) -> list[File]:
-    """As `files_on_disk`, followed by the members of the zips among them."""
-    files = files_on_disk(source)
-    return files + [member for file in files if ends_with(file.name, ".zip") for member in _members(file)]
+def require_readable(entry: zipfile.ZipInfo, archive: Path) -> None:
+    if entry.flag_bits & _ENCRYPTED or entry.compress_type not in _READABLE:
+        raise InputError(f"{archive} is encrypted, or compressed in an unusual way. Unpack it yourself.")
+
+
+def list_files(source: Path) -> tuple[list[File], InputError | None]:
+    """As `files_on_disk`, then the members of the zips among them; and the fault of any unreadable zip."""
+    files, fault = files_on_disk(source), None
+    for file in [file for file in files if ends_with(file.name, ".zip")]:
+        try:
+            files += _members(file)
+        except InputError as error:
+            fault = error
+    return files, fault
 
 
 def files_on_disk(source: Path) -> list[File]:
@@ -119,13 +132,6 @@ def files_on_disk(source: Path) -> list[File]:
     return found
 
 
-def open_zip(file: File) -> zipfile.ZipFile:
-    try:
-        return zipfile.ZipFile(file.root / file.path)
-    except (zipfile.BadZipFile, FileNotFoundError, PermissionError) as error:
-        raise InputError(f"{file} cannot be read as a zip ({error}). Download it again.") from error
-
-
 def _thinned(names: Iterable[str]) -> list[str]:
     """A download can hold millions of slices, and one of each series says all that their names can."""
     kept: dict[str, str] = {}
@@ -136,11 +142,12 @@ def _thinned(names: Iterable[str]) -> list[str]:
 
 
 def _members(file: File) -> Iterator[Member]:
-    opened = open_zip(file)
+    try:
+        opened = zipfile.ZipFile(file.root / file.path)
+    except (zipfile.BadZipFile, FileNotFoundError, PermissionError) as error:
+        raise InputError(f"{file} cannot be read as a zip ({error}). Download it again.") from error
     folders: dict[str, dict[str, zipfile.ZipInfo]] = defaultdict(dict)
     for entry in opened.infolist():
-        if entry.flag_bits & _ENCRYPTED or entry.compress_type not in _READABLE:
-            raise InputError(f"{file} is encrypted, or compressed in an unusual way. Unpack it yourself.")
         if not entry.is_dir():
             folder, _, name = member_path(entry).rpartition("/")
             folders[folder][name] = entry

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 _ADNI = re.compile(r"(?:sub-)?(?:adni_?)?(\d{3})_?s_?(\d{4,5})")
-_OASIS = re.compile(r"(?:sub-)?oas(?:is)?([12])_?(\d{4})(?:_?(mr\d).*)?")
+_OASIS = re.compile(r"(?:sub-)?oas(?:is)?([12])_?(\d{4})(?:_?(mr\d)(?:_mpr.*)?)?")
 _BASELINE = ("bl", "sc", "scmri", "baseline", "screening", "4_bl", "4_sc")
 
 

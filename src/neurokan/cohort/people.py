@@ -10,7 +10,7 @@ from neurokan.cohort.clinical.chart import Chart
 from neurokan.cohort.labels import LeftOut, exam_at, label_of
 from neurokan.cohort.layouts.image import Image
 from neurokan.cohort.layouts.scanner import field_strength
-from neurokan.cohort.names import adni_id, natural_order, person_key, visit_key
+from neurokan.cohort.names import adni_id, months_in, natural_order, person_key, visit_key
 from neurokan.config.settings import Cohort
 
 _WITHDRAWN_SITE, _WITHDRAWN_RIDS = "381", range(10_000, 11_000)
@@ -35,13 +35,19 @@ class Person:
         if site == _WITHDRAWN_SITE and rid in _WITHDRAWN_RIDS and not rules.keep_withdrawn:
             raise LeftOut("withdrawn by ADNI")
         visits = self._visits()
-        given = {label for label in [*self.chart.labels, *(image.label for image in self.images)] if label}
+        # A loose OAS2_0001_MR1 is a subject of its own, to which the label of MR2 does not apply.
+        own_visit = visit_key("", self.subject)
+        listed = [
+            pair for pair in self.chart.labels if pair[1] and (not own_visit or pair[0] in ("", own_visit))
+        ]
+        given = {label for _, label in listed} | {image.label for image in self.images if image.label}
         if len(given) > 1:
             raise LeftOut("conflicting labels", ", ".join(sorted(given)))
-        if given or not by_diagnoses:
-            chooses = self.images[0].rank is not None
-            return min(given, default=""), visits[:1] if chooses else visits
-        return self._diagnosed(visits, rules)
+        if by_diagnoses and not given:
+            return self._diagnosed(visits, rules)
+        if self.images[0].rank is not None:
+            visits = [_first_named(visits, {visit for visit, _ in listed})]
+        return min(given, default=""), visits
 
     def covariates(self, visit: Visit, rules: Cohort) -> dict[str, str]:
         best, found = visit.candidates[0], {}
@@ -51,13 +57,13 @@ class Person:
             found["phase"] = exam.phase
         if best.rank is not None and (tesla := next(filter(None, map(field_strength, visit.candidates)), "")):
             found["field_strength"] = tesla
-        charted = self.chart.covariates(visit.day, rules.max_gap_days)
+        charted = self.chart.covariates(_visit_of(best), visit.day, rules.max_gap_days)
         # A row of the user's own table says most of its scan; ADNI's lists of images say least.
         layers = [found, charted, best.covariates] if best.rank is None else [best.covariates, found, charted]
         merged: dict[str, str] = {}
         for name, value in (item for layer in layers for item in layer.items()):
             merged[name] = value or merged.get(name, "")
-        return merged
+        return merged | {name: best.covariates[name] for name in ("image_id",) if name in best.covariates}
 
     def _visits(self) -> list[Visit]:
         """Earliest first. Where the layout does not rank images, each is a visit of its own."""
@@ -93,10 +99,23 @@ class Person:
         day, visit = next((pair for pair in dated if exam_at(pair[0], exams, rules)), dated[0])
         label = label_of(day, exams, rules)
         if label == "CN" and person_key(self.subject).startswith("OAS"):
-            age = number(self.chart.covariates(day, rules.max_gap_days).get("age", ""))
+            facts = self.chart.covariates(_visit_of(visit.candidates[0]), day, rules.max_gap_days)
+            age = number(facts.get("age") or facts.get("age_bl", ""))
             if age is not None and age < rules.min_control_age:
                 raise LeftOut(f"a control under {rules.min_control_age} years of age")
         return label, [visit]
+
+
+def _first_named(visits: list[Visit], named: set[str]) -> Visit:
+    """The earliest visit that the labels are for. Labels that name no session or image are for any."""
+    for place, visit in enumerate(visits):
+        if images := [image for image in visit.candidates if image.covariates.get("image_id") in named]:
+            return Visit(images, visit.day)
+        key = _visit_of(visit.candidates[0])
+        is_baseline = not place and months_in(key) is None
+        if not named or named & {"", key} or (is_baseline and "m0" in named):
+            return visit
+    raise LeftOut("no T1 scan of the labelled visit was found", ", ".join(sorted(named)))
 
 
 def _visit_of(image: Image) -> str:

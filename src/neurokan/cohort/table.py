@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from neurokan.cohort.listing import File, ends_with
+from neurokan.cohort.listing import ZIP_DAMAGE, File, ends_with
 from neurokan.errors import InputError
 
 MAX_TABLE_MB = 50
@@ -35,6 +35,7 @@ class Kind:
     """The columns that are read; by default all."""
     numbered: bool = False
     """Its ids hold digits, so a row without any is a note or a row of units."""
+    may_be_empty: bool = False
 
     def fits(self, keys: Collection[str]) -> bool:
         return all(any(key in keys for key in choices) for choices in self.required)
@@ -109,6 +110,8 @@ def _bytes(file: File, count: int = -1) -> bytes:
             return stream.read(count)
     except (FileNotFoundError, PermissionError) as error:
         raise InputError(f"{file} cannot be read ({error.strerror}). Fix that, or move it out.") from error
+    except ZIP_DAMAGE as error:
+        raise InputError(f"{file} is damaged. Download it again.") from error
 
 
 def _text(file: File, count: int = -1) -> str:
@@ -162,6 +165,6 @@ def _table(file: File, kind: Kind, lines: Iterator[tuple[int, list[str]]]) -> Ta
         holds_data = re.search(r"\d", text) if kind.numbered else text
         if holds_data and cells != header and not _SUMMARY.fullmatch(cells[0].strip()):
             table.rows[line] = row
-    if not table.rows:
+    if not table.rows and not kind.may_be_empty:
         raise InputError(f"{file} has a header but no rows. Fill it in, or download it again.")
     return table

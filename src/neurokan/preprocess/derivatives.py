@@ -44,6 +44,8 @@ class Record(BaseModel):
     """Empty unless the scan failed."""
     passed_over: list[str] = []
     """Why each candidate before the one that was used failed."""
+    suspects: dict[Path, int] = {}
+    """Damaged zips, with their times. The job runs again when one is replaced."""
     source_sha256: str = ""
     """Of the scan as converted, in RAS order."""
     files: list[Path] = []

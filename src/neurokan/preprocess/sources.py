@@ -4,11 +4,17 @@ import posixpath
 import shutil
 import tempfile
 import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from neurokan.cohort.listing import VOLUME_SUFFIXES, ends_with, may_be_dicom, member_path
+from neurokan.cohort.listing import (
+    VOLUME_SUFFIXES,
+    ZIP_DAMAGE,
+    ends_with,
+    may_be_dicom,
+    member_path,
+    require_readable,
+)
 from neurokan.cohort.source import Place, Source
 from neurokan.errors import ScanError
 from neurokan.preprocess.derivatives import Record
@@ -26,6 +32,9 @@ def read_first(candidates: Sequence[Source], root: Path, record: Record) -> Volu
                 scan = read_scan(_gathered(source, root, Path(folder)))
         except ScanError as error:
             record.passed_over.append(str(error))
+            if isinstance(error.__cause__, ZIP_DAMAGE):  # a sound copy would list the same checksums
+                archives = [root / place.archive for place in source.places if place.archive]
+                record.suspects |= {archive: archive.stat().st_mtime_ns for archive in archives}
         else:
             record.source_sha256 = scan.reoriented().sha256()
             return scan
@@ -63,9 +72,10 @@ def _unpack(root: Path, place: Place, ending: str, scratch: Path) -> None:
                 raise ScanError(f"it unpacks to more than the limit of {MAX_UNPACKED_GB} GB")
             for name, entry in members.items():
                 if not (scratch / name).exists():
+                    require_readable(entry, root / place.archive)
                     with archive.open(entry) as packed, (scratch / name).open("xb") as unpacked:
                         shutil.copyfileobj(packed, unpacked)
-    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except ZIP_DAMAGE as error:
         raise ScanError(f"{posixpath.basename(place.archive)} is damaged; download it again") from error
 
 

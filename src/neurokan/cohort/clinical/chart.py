@@ -28,13 +28,14 @@ def state_named(word: str) -> State | None:
 @dataclass
 class Chart:
     subject: str = ""
-    labels: list[str] = field(default_factory=list)
-    """As the user gave them."""
+    labels: list[tuple[str, str]] = field(default_factory=list)
+    """As the user gave them, each after the key of its visit or image, if it names one."""
     exams: list[Exam] = field(default_factory=list)
     undated: set[State] = field(default_factory=set)
     visits: dict[str, date] = field(default_factory=dict)
     """By `visit_key`."""
     facts: dict[str, str] = field(default_factory=dict)
+    visit_facts: dict[str, dict[str, str]] = field(default_factory=lambda: defaultdict(dict))
     measures: dict[str, dict[date, str]] = field(default_factory=lambda: defaultdict(dict))
     born: date | None = None
 
@@ -48,9 +49,9 @@ class Chart:
         offset, day = min(offsets, key=lambda pair: (abs(pair[0]), pair[1]), default=(0, None))
         return day and day + relativedelta(months=offset)
 
-    def covariates(self, scan: date | None, max_gap_days: int) -> dict[str, str]:
+    def covariates(self, visit: str, scan: date | None, max_gap_days: int) -> dict[str, str]:
         """The facts, and the measures that were taken nearest to the scan."""
-        found = dict(self.facts)
+        found = self.facts | self.visit_facts.get(visit, {})
         for name, values in self.measures.items():
             if scan and (near := [day for day in values if abs((day - scan).days) <= max_gap_days]):
                 found[name] = values[min(near, key=lambda day: (abs(day - scan), day))]

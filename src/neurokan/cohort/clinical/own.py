@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from neurokan.cohort.clinical.chart import Charts
-from neurokan.cohort.names import person_key
+from neurokan.cohort.names import person_key, visit_key
 from neurokan.cohort.table import Kind, Table
 
 SUBJECT_COLUMNS = ("subject", "participantid", "subjectid")
@@ -20,9 +20,13 @@ def read_own(table: Table, charts: Charts, label_column: str) -> None:
         subject = subject_in(table, line, subject_column)
         chart = charts[person_key(subject)]
         chart.subject = chart.subject or subject
-        chart.labels.append(row.get(label_column, ""))
+        visit = visit_key(row.get("session", ""), subject)
+        image_id = row.get("imageid") and f"I{row['imageid'].upper().removeprefix('I')}"
+        chart.labels.append((image_id or visit, row.get(label_column, "")))
         given = covariates(table, line, but=(subject_column, label_column, "session", "image"))
         chart.facts = given | {name: value for name, value in chart.facts.items() if value}
+        if visit:
+            chart.visit_facts[visit] |= given
 
 
 def subject_in(table: Table, line: int, column: str) -> str:

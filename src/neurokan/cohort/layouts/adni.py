@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 
@@ -22,14 +22,18 @@ _LOOSE_FILE = re.compile(
 _IMAGE_ID = re.compile(r"_(I\d+)\.[.\w]+$")
 
 
-def find_adni(files: Sequence[File], prefer: str, loose: bool) -> tuple[list[Image], list[File]]:
-    """The images, and the files outside the layout. With `loose`, NIfTI files are known by name too."""
+def find_adni(
+    files: Sequence[File], prefer: str, loose: Callable[[str], bool]
+) -> tuple[list[Image], list[File]]:
+    """The images, and the files outside the layout. For `loose` subjects, a file's name is enough."""
     series: dict[tuple[str, ...], list[tuple[File, re.Match[str]]]] = defaultdict(list)
     sidecars, others = {}, []
     for file in files:
         named = _IMAGE_ID.search(file.name)
         nifti = ends_with(file.name, NIFTI_SUFFIXES)
-        match = _FOLDER.search(f"{file.root.name}/{file.folder}") or (loose and _LOOSE_FILE.match(file.name))
+        match = _FOLDER.search(f"{file.root.name}/{file.folder}")
+        if not match and (by_name := _LOOSE_FILE.match(file.name)) and loose(by_name["subject"]):
+            match = by_name
         if named and ends_with(file.name, ".xml"):
             sidecars[named[1]] = file
         elif not match:

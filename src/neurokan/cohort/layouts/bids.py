@@ -1,11 +1,13 @@
 """The T1 scans of a BIDS data set."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 from neurokan.cohort.layouts.image import Image
 from neurokan.cohort.listing import NIFTI_SUFFIXES, File, ends_with
 from neurokan.cohort.names import natural_order
+from neurokan.errors import InputError
 
 _IN_SUBJECT = re.compile(r"(?P<top>(?:.*/)??)(?P<subject>sub-[^/]+)/(?:(?P<session>ses-[^/]+)/)?(?P<rest>.+)")
 _T1 = re.compile(r"anat/(?P<stem>sub-[^/]+_T1w)\.nii(\.gz)?")
@@ -36,4 +38,20 @@ def find_bids(files: Sequence[File]) -> tuple[list[Image], list[File], list[File
             tables.append(file)
         elif not (tops and _NOT_RAW.search(file.path)):
             others.append(file)
+    if len(tops) > 1:
+        _refuse_namesakes([matches[image.files[0]] for image in images], images)
     return images, tables, others
+
+
+def _refuse_namesakes(matches: list[re.Match[str]], images: list[Image]) -> None:
+    """Two data sets may each have a `sub-01`. A second copy of one set, as in its zip, does no harm."""
+    sizes: dict[str, dict[str, set[int]]] = defaultdict(lambda: defaultdict(set))
+    for match, image in zip(matches, images, strict=True):
+        sizes[image.subject][match["top"]].add(image.files[0].size)
+    for subject, by_top in sizes.items():
+        if len(set(map(frozenset, by_top.values()))) > 1:
+            places = " and in ".join(top or "." for top in by_top)
+            raise InputError(
+                f"{images[0].files[0].root} has {subject} in {places}, with different scans. "
+                "Name one data set, or list the scans in a table under ids that differ."
+            )

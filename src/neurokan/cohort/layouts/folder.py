@@ -1,12 +1,18 @@
 """The scans in any other folder of NIfTI files and DICOM series, and whose they are."""
 
-import zipfile
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 from neurokan.cohort.layouts.image import Image
-from neurokan.cohort.listing import VOLUME_SUFFIXES, File, Member, ends_with, may_be_dicom
+from neurokan.cohort.listing import (
+    VOLUME_SUFFIXES,
+    ZIP_DAMAGE,
+    File,
+    Member,
+    ends_with,
+    may_be_dicom,
+    member_path,
+)
 from neurokan.cohort.names import person_key
 from neurokan.cohort.tasks import CONTROL_NAMES, label_key
 
@@ -54,22 +60,28 @@ def find_loose(files: Sequence[File], labels: Collection[str], people: Collectio
 
 
 def _scans(files: Sequence[File]) -> dict[str, list[File]]:
-    found: dict[str, list[File]] = defaultdict(list)
-    series = set()
+    several_zips = len({file.archive for file in files if isinstance(file, Member)}) > 1
+    found: dict[str, list[File]] = {}
     for file in files:
-        place = (file.folder, file.archive if isinstance(file, Member) else "")
+        path = _in_own_folder(file) if several_zips and isinstance(file, Member) else file.path
+        folder = path.rpartition("/")[0]
         if ends_with(file.name, VOLUME_SUFFIXES):
-            found[file.path].append(file)
-        elif place not in series and may_be_dicom(file.name) and _is_dicom(file):
-            series.add(place)
-            found[file.folder].append(file)
+            found[path] = [file]
+        elif folder not in found and may_be_dicom(file.name) and _is_dicom(file):
+            found[folder] = [file]
     return found
+
+
+def _in_own_folder(file: Member) -> str:
+    """As if each zip were unpacked into a folder of its name, which may be a subject's or a label's."""
+    folder, inside = file.archive[: -len(".zip")], member_path(file.entry)
+    return f"{folder}/{inside.removeprefix(folder.rpartition('/')[2] + '/')}"
 
 
 def _is_dicom(file: File) -> bool:
     if ends_with(file.name, ".dcm"):  # if it is damaged, the scan's job says so
         return True
-    with suppress(FileNotFoundError, zipfile.BadZipFile), file.open() as stream:
+    with suppress(FileNotFoundError, *ZIP_DAMAGE), file.open() as stream:
         return stream.read(132)[128:] == b"DICM"
     return False
 

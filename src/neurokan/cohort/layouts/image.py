@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from neurokan.cohort.listing import File, Member, may_be_dicom, member_path
+from neurokan.cohort.listing import File, Member, may_be_dicom, member_path, require_readable
 from neurokan.cohort.source import Place, Source
 
 
@@ -26,6 +26,8 @@ class Image:
     sidecar: File | None = None
 
     def source(self) -> Source:
+        if self.files and isinstance(first := self.files[0], Member):
+            require_readable(first.entry, first.root / first.archive)
         places = [_place(file) for file in self.files] or [Place(path=self.path)]
         return Source(image=self.path, places=places, ending=self.ending)
 

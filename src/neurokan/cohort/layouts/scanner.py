@@ -1,13 +1,11 @@
 """A scan's field strength, from a DICOM header, a BIDS sidecar or ADNI's XML."""
 
 import re
-import zipfile
-import zlib
 from contextlib import suppress
 
 from neurokan.cohort.cells import number
 from neurokan.cohort.layouts.image import Image
-from neurokan.cohort.listing import may_be_dicom
+from neurokan.cohort.listing import ZIP_DAMAGE, may_be_dicom
 
 _HEAD_BYTES = 2**16
 # Tag (0018,0087) with explicit or implicit VR. Parsing whole headers would take most of the indexing.
@@ -19,7 +17,7 @@ def field_strength(image: Image) -> str:
     slices = [(file, _IN_DICOM) for file in image.files[:1] if may_be_dicom(file.name)]
     for file, pattern in [*slices, *([(image.sidecar, _IN_SIDECAR)] if image.sidecar else [])]:
         # A damaged file is for the scan's own job to report.
-        with suppress(OSError, zipfile.BadZipFile, zlib.error), file.open() as stream:
+        with suppress(OSError, *ZIP_DAMAGE), file.open() as stream:
             if found := pattern.search(stream.read(_HEAD_BYTES)):
                 return in_tesla(found[1].decode())
     return ""
