@@ -14,6 +14,7 @@ test: install
 
 bench: install
 	@$(BIN)/python -m benchmarks.cohort
+	@$(BIN)/python -m benchmarks.preprocessing
 	@PYTHONPATH=workflow $(BIN)/python -m benchmarks.training
 
 generate: install

@@ -28,8 +28,20 @@ cohort:
   min_control_age: 60
 
 preprocess:
-  # `builtin` takes raw T1 scans. `none` takes volumes already in MNI space and keeps their grid.
+  # `builtin` and `fsl`, the paper's chain, take raw T1 scans. `none` takes volumes in MNI space as they are.
   engine: builtin
+  # What extracts the brain, in either engine. `hd-bet` is the paper's, and takes minutes without a GPU.
+  extractor: deepbet
+  # A folder with HD-BET's unpacked weights. Without one, they are downloaded once.
+  hd_bet_weights: null
+
+qc:
+  # A table with the columns subject and status (`ok` or `failed`), which beats QC's own verdict.
+  overrules: null
+  # The run stops before training if more than this share of the scans fails.
+  max_failed_share: 0.2
+  # It also stops if failures differ between a task's classes with a p-value below this; 0 never stops.
+  bias_p: 0.05
 
 training:
   # Cross-validation folds, by subject and stratified.

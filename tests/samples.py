@@ -44,3 +44,15 @@ def mean_distance_mm(first, second):
 
 def dice(first, second):
     return 2 * (first & second).sum() / (first.sum() + second.sum())
+
+
+def in_another_axis_order(volume):
+    image = nib.Nifti1Image(volume.data.astype(np.float32), volume.affine)
+    image = image.as_reoriented(np.array([[2, -1], [0, 1], [1, 1]]))
+    return Volume(image.get_fdata(dtype=np.float32), image.affine)
+
+
+def left_is_darker(volume):
+    """For a cached volume of a head whose left putamen is gone."""
+    labels = aal3().labels.placed_on(volume.grid).data
+    return volume.data[labels == 77].mean() < 0.7 * volume.data[labels == 78].mean()

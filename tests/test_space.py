@@ -7,18 +7,19 @@ from nilearn.datasets import load_mni152_template
 from neurokan.space.atlas import aal3
 from neurokan.space.template import CROP, cropped_template, template
 from neurokan.space.volume import Volume
+from samples import mean_distance_mm
 
 
-def test_the_template_is_the_one_that_nilearn_loads():
+def test_the_template_is_the_one_that_nilearn_loads_moved_slightly():
     theirs = load_mni152_template(resolution=1)
     np.testing.assert_allclose(template().data, theirs.get_fdata(), atol=1e-6)
-    np.testing.assert_array_equal(template().affine, theirs.affine)
+    assert 0.5 < mean_distance_mm(template().affine, theirs.affine) < 1
 
 
 def test_the_crop_loses_no_brain_and_no_atlas():
     np.testing.assert_array_equal(cropped_template().affine, CROP.affine)
     assert cropped_template().data.shape == (160, 192, 160)
-    assert np.count_nonzero(cropped_template().data) == np.count_nonzero(template().data)
+    assert CROP.contains(template().world_points()).all()
     assert CROP.contains(aal3().labels.world_points()).all()
 
 

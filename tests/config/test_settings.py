@@ -16,7 +16,8 @@ def test_generated_files_are_current():
     fresh, study = yaml.safe_load(files.pop(study_file)), yaml.safe_load(study_file.read_text())
     assert resolve(fresh) == resolve() == Settings().model_dump()
     assert all(
-        study[key].keys() >= fresh[key].keys() for key in ("cohort", "preprocess", "training", "phantom")
+        study[key].keys() >= fresh[key].keys()
+        for key in ("cohort", "preprocess", "qc", "training", "phantom")
     )
     assert [path.name for path, text in files.items() if path.read_text() != text] == [], (
         "run `make generate`"
@@ -55,7 +56,7 @@ def test_later_layers_win_and_text_takes_the_settings_type():
         ({"training": {"folds": 1}}, "training.folds: 1 is less than"),
         ({"training": {"epochs": "many"}}, "training.epochs: 'many' is not of type 'integer'"),
         ({"training": {"voxel_mm": -1}}, "training.voxel_mm"),
-        ({"preprocess": {"engine": "spm"}}, "'builtin', 'none'"),
+        ({"preprocess": {"engine": "spm"}}, "'builtin', 'fsl', 'none'"),
         ({"tasks": {"../up": {"a": "a"}}}, "does not match"),
         ({"tasks": {"ill": {True: "AD"}}}, "Quote the name"),
     ],

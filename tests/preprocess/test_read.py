@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from neurokan.errors import ScanError
-from neurokan.preprocess.derivatives import read_record, recording
 from neurokan.preprocess.read import read_scan
+from neurokan.preprocess.records import read_record, recording
 
 NOISE = np.random.default_rng(0).integers(0, 1000, (20, 22, 24)).astype(np.int16)
 

@@ -13,8 +13,8 @@ import pytest
 from downloads import candidates, cohort_of, series, touch
 from neurokan.errors import ScanError
 from neurokan.phantom.dicom import dicom_slices
-from neurokan.preprocess.derivatives import Record, read_record, recording
 from neurokan.preprocess.read import read_scan
+from neurokan.preprocess.records import Record, read_record, recording
 from neurokan.preprocess.sources import read_first
 from neurokan.preprocess.summary import qc_table
 from neurokan.space.volume import Volume
@@ -110,7 +110,7 @@ def test_r8_the_repeat_scan_stands_in_and_the_qc_table_says_so(tmp_path):
     cohort, record = cohort_of(tmp_path), Record()
     assert cohort.scans["field_strength"][0] == "3"
     assert_is_noise(read_first(candidates(cohort), tmp_path, record))
-    (row,) = qc_table(cohort.index, dict.fromkeys(cohort.index.scans, record)).itertuples()
+    (row,) = qc_table(cohort.index, dict.fromkeys(cohort.index.scans, record), tmp_path).itertuples()
     assert (row.status, tmp_path / row.image) == ("ok", repeat)
     assert "/I1: the series has missing" in row.passed_over
     (repeat / "1.dcm").unlink()
@@ -183,7 +183,7 @@ def test_one_image_under_two_labels_is_left_out_whatever_its_format(tmp_path):
     records = {name: Record() for name in index.scans}
     for name, scan in index.scans.items():
         read_first(scan.candidates, tmp_path, records[name])
-    qc = qc_table(index, records).set_index("subject")
+    qc = qc_table(index, records, tmp_path).set_index("subject")
     assert qc["status"].to_dict() == {"copy": "failed", "dicom": "failed", "other": "ok", "twin": "ok"}
     assert "copy is AD, dicom is CN" in qc["reason"]["copy"]
     assert qc["source_sha256"]["other"] == qc["source_sha256"]["twin"]

@@ -3,7 +3,7 @@ import runpy
 import pytest
 
 from neurokan.cohort.source import Place, Source
-from neurokan.preprocess.derivatives import recording
+from neurokan.preprocess.records import recording
 from neurokan.space.volume import save_volume
 from neurokan.training.runs import Fold, Run
 from planning.records import forget_incomplete

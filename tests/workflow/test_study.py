@@ -129,8 +129,11 @@ def test_nothing_runs_again_after_a_touch_or_a_move(study, clone):
     [
         ("report/page.css", {"report", "all"}),
         ("models/kan.py", AFTER_TRAINING),
-        ("preprocess/brain.py", set()),
-        ("preprocess/read.py", {"take_registered", "qc", "split", "stack_volumes", *AFTER_TRAINING}),
+        ("preprocess/fsl.py", set()),
+        (
+            "preprocess/read.py",
+            {"take_registered", "qc", "qc_gate", "split", "stack_volumes", *AFTER_TRAINING},
+        ),
     ],
 )
 def test_an_edit_runs_what_uses_that_code(study, clone, module, rules):

@@ -3,9 +3,7 @@
 import ast
 import hashlib
 import os
-import zipfile
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +13,7 @@ from neurokan.files import write_text
 from planning.package import PACKAGE
 
 _CACHE = Path("work/digests")
+_ZIP_END_BYTES = 2**24
 _UNREADABLE = (FileNotFoundError, NotADirectoryError, PermissionError)
 # A job gets the values of the settings that it uses, so their declaration need not count.
 _UNTRACKED = PACKAGE / "config" / "settings.py"
@@ -67,10 +66,11 @@ def _content_digest(key: object, files: list[Path]) -> str:
 
 
 def _zip_digest(path: Path) -> str:
-    """From the checksums in its list, which spares reading many gigabytes."""
-    with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
-        return _digest((entry.filename, entry.CRC) for entry in archive.infolist())
-    return "unreadable"  # the cohort's job says so, if it matters
+    """Of its size and its end, where it lists its members' checksums. That spares reading many gigabytes."""
+    with path.open("rb") as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - _ZIP_END_BYTES))
+        return _digest([size, hashlib.sha256(file.read()).hexdigest()])
 
 
 def source_digest(source: dict[str, Any], root: Path) -> str:
@@ -101,3 +101,8 @@ def listing_digest(source: Path) -> str:
     read = [path for path in (read if source.is_dir() else [source]) if os.access(path, os.R_OK)]
     names = [source.resolve().name, *(file.path for file in files)]
     return _digest([*names, _content_digest(["listing", str(source)], read)])
+
+
+def weights_digest(folder: Path) -> str:
+    files = [folder / file.path for file in files_on_disk(folder) if file.name.endswith((".pth", ".json"))]
+    return _content_digest(["weights", str(folder)], files)

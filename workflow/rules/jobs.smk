@@ -15,7 +15,8 @@ from planning.jobs import JOB, call, launcher, named_files
 from planning.progress import Progress
 
 ENVIRONMENT = str(ROOT / "envs/neurokan.yaml")
-LAUNCH = launcher(DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method)
+IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+LAUNCH = launcher(IN_CONDA)
 
 if workflow.is_main_process and workflow.resource_settings.nodes is None:
     # On this machine, more jobs than it has cores or memory for would only slow each other or be killed.
@@ -27,6 +28,7 @@ progress = Progress(workflow)
 
 
 onstart:
+    check_tools()
     progress.start()
 
 

@@ -1,12 +1,22 @@
 # From each scan to a cached volume. A job's declared output is its record, which exists even for a bad
-# scan; the files under preprocessed/ are listed in it.
-from planning.digests import source_digest
-from planning.outcome import cohort_summary
-from planning.records import forget_incomplete
+# scan; the images that it wrote are listed in it.
+from planning.digests import source_digest, weights_digest
+from planning.tools import missing_tools
 
 DERIVATIVES = "preprocessed"
 BRAIN_RECORD = "work/brains/{scan}.json"
 SCAN_RECORD = "work/scans/{scan}.json"
+WEIGHTS_LINK = "work/hd-bet"
+PREPROCESS = settings["preprocess"]
+HD_BET = PREPROCESS["extractor"] == "hd-bet" and PREPROCESS["engine"] != "none"
+
+
+def check_tools():
+    """Before any job, unless none will preprocess. While the cohort is unknown, any might."""
+    may_preprocess = any(job.is_checkpoint or "scan" in job.wildcards_dict for job in workflow.dag.needrun_jobs())
+    if may_preprocess and {job.name for job in workflow.dag.targetjobs} != {"cohort"}:
+        if missing := missing_tools(PREPROCESS["engine"], PREPROCESS["extractor"], IN_CONDA):
+            sys.exit("\n".join(missing))
 
 
 def candidates(wildcards):
@@ -17,104 +27,42 @@ def scan_digest(wildcards):
     return [source_digest(source, images_root(IMAGES)) for source in candidates(wildcards)]
 
 
-def scan_call(script):
-    return call(script, scan=lambda wildcards: wildcards.scan, derivatives=DERIVATIVES)
+def scan_call(script, **arguments):
+    return call(script, scan=lambda wildcards: wildcards.scan, derivatives=DERIVATIVES, **arguments)
 
 
-if settings["preprocess"]["engine"] == "builtin":
+def scan_files(**others):
+    return named_files(candidates=candidates, root=images_root(IMAGES), **others)
 
-    rule extract_brain:
-        """Preprocessing"""
+
+# Either engine's extraction job is set up by these.
+EXTRACTION_ENVIRONMENT = str(ROOT / "envs/hd-bet.yaml") if HD_BET else ENVIRONMENT
+EXTRACTION_MB = 8000 if HD_BET else 1600
+EXTRACTION_THREADS = (workflow.cores or 1) if HD_BET else 1  # all, so that no two jobs share a GPU
+EXTRACTION_SECONDS = 120 if HD_BET else 4
+WEIGHTS = WEIGHTS_LINK if HD_BET else None
+WEIGHTS_RECORD = ["work/hd-bet.json"] * HD_BET
+
+if HD_BET:
+    if not Path(WEIGHTS_LINK).exists():
+        Path(WEIGHTS_RECORD[0]).unlink(missing_ok=True)
+
+    rule fetch_weights:
+        """Getting HD-BET's weights"""
         output:
-            record=BRAIN_RECORD,
+            record=WEIGHTS_RECORD[0],
         log:
-            "logs/extract_brain/{scan}.log",
+            "logs/fetch_weights.log",
+        localrule: True
         conda:
-            ENVIRONMENT
-        resources:
-            mem_mb=2500,
+            EXTRACTION_ENVIRONMENT
         params:
-            call=scan_call("extract_brain"),
-            source=scan_digest,
-            files=named_files(candidates=candidates, root=images_root(IMAGES)),
-        shell:
-            JOB
-
-    rule normalise:
-        """Preprocessing"""
-        input:
-            brain_record=BRAIN_RECORD,
-        output:
-            record=SCAN_RECORD,
-        log:
-            "logs/normalise/{scan}.log",
-        conda:
-            ENVIRONMENT
-        resources:
-            mem_mb=1000,
-        params:
-            call=scan_call("normalise"),
+            call=call("fetch_weights", named=PREPROCESS["hd_bet_weights"], link=WEIGHTS_LINK),
+            content=PREPROCESS["hd_bet_weights"] and weights_digest(Path(PREPROCESS["hd_bet_weights"])),
             files=named_files(),
         shell:
             JOB
 
-    progress.expect("extract_brain", seconds=6)
-    progress.expect("normalise", seconds=5)
 
-else:
-
-    rule take_registered:
-        """Checking volumes"""
-        output:
-            record=SCAN_RECORD,
-        log:
-            "logs/take_registered/{scan}.log",
-        conda:
-            ENVIRONMENT
-        resources:
-            mem_mb=1000,
-        params:
-            call=scan_call("take_registered"),
-            source=scan_digest,
-            files=named_files(
-                candidates=candidates,
-                root=images_root(IMAGES),
-                brain_record=lambda wildcards: BRAIN_RECORD.format(**wildcards),
-            ),
-        shell:
-            JOB
-
-    progress.expect("take_registered", seconds=1.5)
-
-
-def scan_records(wildcards):
-    if not (scans := list(cohort_index()["scans"])):
-        progress.refuse(cohort_summary())
-    for scan in scans:
-        forget_incomplete(Path(BRAIN_RECORD.format(scan=scan)), Path(SCAN_RECORD.format(scan=scan)))
-    return expand(SCAN_RECORD, scan=scans)
-
-
-rule qc:
-    """Collecting QC"""
-    input:
-        scan_records,
-        index_file=rules.index_cohort.output.index_file,
-    output:
-        table=f"{DERIVATIVES}/qc.tsv",
-        description=f"{DERIVATIVES}/dataset_description.json",
-    log:
-        "logs/qc.log",
-    conda:
-        ENVIRONMENT
-    params:
-        call=call("qc", record_pattern=SCAN_RECORD),
-        files=named_files(),
-    shell:
-        JOB
-
-
-rule preprocess:
-    localrule: True
-    input:
-        rules.qc.output,
+# Each defines STAGES, the records of one scan in order.
+include: f"engines/{PREPROCESS['engine']}.smk"

@@ -48,6 +48,7 @@ def of_every_fold(*names):
 rule split:
     """Splitting subjects"""
     input:
+        rules.qc_gate.output,
         index_file=rules.index_cohort.output.index_file,
         qc=rules.qc.output.table,
     output:
@@ -66,6 +67,7 @@ rule split:
 rule stack_volumes:
     """Filling the training cache"""
     input:
+        rules.qc_gate.output,
         qc=rules.qc.output.table,
     output:
         "work/volumes.json",

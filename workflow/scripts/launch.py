@@ -1,5 +1,6 @@
 """Run one job: `launch.py CALL FILES` calls `main` of the script that CALL names. Both are JSON."""
 
+import gc
 import json
 import logging
 import os
@@ -11,6 +12,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from planning.package import EXPLAINED, SCRIPTS, import_neurokan
 
 if __name__ == "__main__":
+    gc.disable()  # imports make no garbage, and collecting through them costs a tenth of a short job
     import_neurokan()
     from pydantic import validate_call
 
@@ -22,6 +24,8 @@ if __name__ == "__main__":
     logging.getLogger("neurokan").setLevel(logging.INFO)
     call, files = map(json.loads, sys.argv[1:])
     main = runpy.run_path(str(SCRIPTS / f"{call['script']}.py"))["main"]
+    gc.freeze()
+    gc.enable()
     try:
         validate_call(main)(**call["arguments"], **files)
     except InputError as error:

@@ -1,13 +1,15 @@
 from pathlib import Path
 
 from neurokan.cohort.index import read_index
-from neurokan.preprocess.derivatives import read_record
+from neurokan.preprocess.records import read_record
 from neurokan.preprocess.summary import describe_derivatives, qc_table
 from neurokan.tables import write_tsv
 
 
-def main(index_file: Path, record_pattern: str, table: Path, description: Path) -> None:
+def main(
+    index_file: Path, record_pattern: str, overrules: Path | None, table: Path, description: Path
+) -> None:
     index = read_index(index_file)
     records = {scan: read_record(Path(record_pattern.format(scan=scan))) for scan in index.scans}
-    write_tsv(table, qc_table(index, records))
+    write_tsv(table, qc_table(index, records, table.parent, overrules))
     describe_derivatives(description)

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from neurokan.cohort.index import read_index
-from neurokan.preprocess.summary import usable_scans
+from neurokan.preprocess.usable import usable_scans
 from neurokan.tables import write_tsv
 from neurokan.training.splits import make_splits
 

@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from neurokan.preprocess.summary import usable_scans
+from neurokan.preprocess.usable import usable_scans
 from neurokan.training.volumes import write_stack
 
 

@@ -5,7 +5,7 @@ import posixpath
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -132,13 +132,19 @@ def files_on_disk(source: Path) -> list[File]:
     return found
 
 
-def _thinned(names: Iterable[str]) -> list[str]:
+def _thinned(names: Collection[str]) -> list[str]:
     """A download can hold millions of slices, and one of each series says all that their names can."""
-    kept: dict[str, str] = {}
-    for name in sorted(names):
-        if is_visible(name):
-            kept.setdefault(f"/{image_ending(name)}" if name.endswith((".dcm", ".DCM")) else name, name)
-    return list(kept.values())
+    slices = [name for name in names if name[-4:] == ".dcm" and name[0] != "."]
+    kept = (
+        [name for name in names if name[-4:] != ".dcm" and is_visible(name)]
+        if len(slices) < len(names)
+        else []
+    )
+    while slices:
+        kept.append(min(slices))
+        ending = image_ending(kept[-1])
+        slices = [name for name in slices if not name.endswith(ending)]
+    return sorted(kept)
 
 
 def _members(file: File) -> Iterator[Member]:

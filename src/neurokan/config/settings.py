@@ -36,8 +36,21 @@ class Cohort(_Section):
 
 
 class Preprocess(_Section):
-    engine: Literal["builtin", "none"] = "builtin"
-    """`builtin` takes raw T1 scans. `none` takes volumes already in MNI space and keeps their grid."""
+    engine: Literal["builtin", "fsl", "none"] = "builtin"
+    """`builtin` and `fsl`, the paper's chain, take raw T1 scans. `none` takes volumes in MNI space."""
+    extractor: Literal["deepbet", "hd-bet"] = "deepbet"
+    """What extracts the brain, in either engine. `hd-bet` is the paper's, and takes minutes without a GPU."""
+    hd_bet_weights: str | None = None
+    """A folder with HD-BET's unpacked weights. Without one, they are downloaded once."""
+
+
+class QC(_Section):
+    overrules: str | None = None
+    """A table with the columns subject and status (`ok` or `failed`), which beats QC's own verdict."""
+    max_failed_share: float = Field(default=0.2, ge=0, le=1)
+    """The run stops before training if more than this share of the scans fails."""
+    bias_p: float = Field(default=0.05, ge=0, le=1)
+    """It also stops if failures differ between a task's classes with a p-value below this; 0 never stops."""
 
 
 class Training(_Section):
@@ -100,5 +113,6 @@ class Settings(_Section):
     """Each task maps labels to classes, controls first, and runs when two of its classes are present."""
     cohort: Cohort = Cohort()
     preprocess: Preprocess = Preprocess()
+    qc: QC = QC()
     training: Training = Training()
     phantom: Phantom = Phantom()

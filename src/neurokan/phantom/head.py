@@ -70,6 +70,11 @@ def make_head(
     return Head(scan, to_template, scan.with_data(mask), scan.with_data(field), scan.with_data(lesion))
 
 
+def template_head() -> Volume:
+    """The head that all others are grown from, in MNI space."""
+    return Volume(_body()[0] * _SCANNER_UNITS, _BODY.affine, synthetic=True)
+
+
 def _pose(rng: np.random.Generator) -> Array:
     rotation = Rotation.from_euler("xyz", rng.uniform(-1, 1, 3) * [12, 6, 6], degrees=True).as_matrix()
     # The template is larger than nearly every real brain.

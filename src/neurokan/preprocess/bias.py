@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from neurokan.space.volume import Array, Volume
 
-_FIT_MM = 6
+_FIT_MM = 8  # white matter comes out as even as at 6 mm, in under half the time
 _ITERATIONS = [50] * 4  # three levels leave white matter visibly uneven
 
 

@@ -1,14 +1,9 @@
-"""The names of a scan's files under `preprocessed/`, and the record of what became of it."""
+"""The names of a scan's files under `preprocessed/`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel
-
-from neurokan.errors import ScanError
-from neurokan.files import write_text
+_SPACE = "MNI152NLin6Asym"
 
 
 @dataclass(frozen=True)
@@ -26,56 +21,28 @@ class Derivatives:
 
     @property
     def matrix(self) -> Path:
-        return self._file("from-T1w_to-MNI152NLin2009aSym_mode-image_xfm.txt")
+        return self._file(f"from-T1w_to-{_SPACE}_mode-image_xfm.txt")
 
     @property
     def volume(self) -> Path:
-        return self._file("space-MNI152NLin2009aSym_desc-crop_T1w.nii.gz")
+        return self._file(f"space-{_SPACE}_desc-crop_T1w.nii.gz")
+
+    @property
+    def rejected_volume(self) -> Path:
+        """Named apart, so that a search for cached volumes does not find it."""
+        return self._file(f"space-{_SPACE}_desc-rejected_T1w.nii.gz")
 
     @property
     def picture(self) -> Path:
         return self._file("desc-qc_T1w.jpg")
 
+    @property
+    def raw_picture(self) -> Path:
+        return self._file("desc-raw_T1w.jpg")
 
-class Record(BaseModel):
-    """A job's declared output. It exists whether or not the scan was usable, so the others can go on."""
-
-    reason: str = ""
-    """Empty unless the scan failed."""
-    passed_over: list[str] = []
-    """Why each candidate before the one that was used failed."""
-    suspects: dict[Path, int] = {}
-    """Damaged zips, with their times. The job runs again when one is replaced."""
-    source_sha256: str = ""
-    """Of the scan as converted, in RAS order."""
-    files: list[Path] = []
-    scores: dict[str, float] = {}
-    synthetic: bool = False
-    shape: list[int] = []
-    affine: list[list[float]] = []
-    sha256: str = ""
-    """Of what the job made, so that the record changes when that does."""
-
-    def follow(self, earlier: "Record") -> None:
-        """Take over what the stage before found out about the scan, and fail if it failed."""
-        self.passed_over, self.source_sha256 = earlier.passed_over, earlier.source_sha256
-        if earlier.reason:
-            raise ScanError(earlier.reason)
-
-
-def read_record(path: Path) -> Record:
-    return Record.model_validate_json(path.read_bytes())
-
-
-@contextmanager
-def recording(path: Path, *stale: Path) -> Iterator[Record]:
-    """Remove the `stale` files of an earlier attempt, and save the record unless the machine fails."""
-    for file in stale:
-        file.unlink(missing_ok=True)
-    record = Record()
-    try:
-        yield record
-    except ScanError as error:
-        record.reason = str(error)
-    record.files = [file for file in stale if file.exists()]
-    write_text(path, record.model_dump_json(indent=2))
+    def in_template_space(self) -> list[Path]:
+        """What an engine's last job writes, and anything of that kind that is there under another name."""
+        found = [
+            path for kind in ("space", "from") for path in self.mask.parent.glob(f"{self.name}_{kind}-*")
+        ]
+        return [self.picture, self.volume, self.rejected_volume, self.matrix, *found]

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neurokan.errors import ScanError
 from neurokan.preprocess.bias import bias_field
 from neurokan.preprocess.register import register
 from neurokan.space.template import CROP
@@ -20,11 +19,8 @@ class Normalised:
 
 def normalise(head: Volume, mask: Volume) -> Normalised:
     """`head` is the scan, or any box of it that holds the brain."""
-    mask = mask.cropped_to(head.grid)
-    brain = head.with_data(np.where(mask.data, head.data, 0))
-    if np.count_nonzero(brain.data > 0) < 0.9 * np.count_nonzero(mask.data):
-        raise ScanError("much of the brain is zero or negative; give the scan as it was acquired")
-    to_template = register(brain)
+    mask = mask.placed_on(head.grid)
+    to_template = register(head.with_data(np.where(mask.data, head.data, 0)))
     inside = mask.resampled(CROP, to_grid_world=to_template).data >= 0.5
     # The only interpolation between the scan and the cached volume.
     moved = head.resampled(CROP, to_grid_world=to_template)

@@ -1,36 +1,36 @@
-"""Scores that tell a brain in MNI space from anything else, and a picture to check them by."""
+"""Scores that tell a well registered brain from anything else, and the limits on them."""
 
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 
-from neurokan.errors import ScanError
-from neurokan.files import atomic
-from neurokan.space.template import CROP, cropped_template, template
+from neurokan.space.template import cropped_template, template
 from neurokan.space.volume import Array, Volume
 
 MIN_DICE = 0.90
 MIN_CORRELATION = 0.30
 MAX_CUT_CM2 = 20  # the brainstem and a grazed pole stay well below this
+MAX_TILT_DEGREES = 70
+MAX_STRETCH = 1.6
 
 Scores = dict[str, float]
 
 
-def extracted_scores(volume: Volume, mask: Volume) -> Scores:
-    """For the built-in engine: `volume` is on the crop's grid, `mask` on the scan's."""
+def extracted_scores(volume: Volume, to_template: Array) -> Scores:
+    """For a brain that an engine put on the crop's grid."""
     reference = cropped_template().data
     brain, template_brain = volume.data > 0, reference > 0
     both = brain & template_brain
-    face_cm2 = mask.grid.voxel_ml / (mask.grid.voxel_mm / 10)
+    left, scales, right = np.linalg.svd(to_template[:3, :3])
+    turn = left @ right
+    # A mirror image counts as turned all the way.
+    cosine = (np.trace(turn) - 1) / 2 if np.linalg.det(turn) > 0 else -1
     return {
-        "brain_ml": float(mask.data.sum() * mask.grid.voxel_ml),
-        "cut_cm2": float(
-            max(mask.data.take(end, axis).sum() * face_cm2[axis] for axis in range(3) for end in (0, -1))
-        ),
         "dice": float(2 * both.sum() / (brain.sum() + template_brain.sum())),
         "correlation": _correlation(volume.data[both], reference[both]),
+        "tilt_degrees": float(np.degrees(np.arccos(np.clip(cosine, -1, 1)))),
+        "stretch": float(max(scales[0], 1 / scales[-1])),
     }
 
 
@@ -43,37 +43,20 @@ def registered_scores(volume: Volume) -> Scores:
     return {"correlation": _correlation(volume.coarsened(4).at(points[seen]), reference.data[near][seen])}
 
 
-def judge(scores: Scores) -> None:
-    if scores.get("cut_cm2", 0) > MAX_CUT_CM2:
-        raise ScanError(f"the field of view cuts through the brain ({scores['cut_cm2']:.0f} cm² at its edge)")
-    if scores.get("dice", 1) < MIN_DICE:
-        raise ScanError(f"the brain's outline does not fit the template (Dice {scores['dice']:.2f})")
-    if scores["correlation"] < MIN_CORRELATION:
-        raise ScanError(
-            f"the image does not resemble a T1 brain in MNI space (r = {scores['correlation']:.2f})"
-        )
+def faults(scores: Scores) -> Iterator[str]:
+    if (cut := scores.get("cut_cm2", 0)) > MAX_CUT_CM2:
+        yield f"the field of view cuts through the brain ({cut:.0f} cm² at its edge)"
+    if (correlation := scores["correlation"]) < MIN_CORRELATION:
+        yield f"the image does not resemble a T1 brain in MNI space (r = {correlation:.2f})"
+    if (dice := scores.get("dice", 1)) < MIN_DICE:
+        yield f"the brain's outline does not fit the template (Dice {dice:.2f})"
+    if (tilt := scores.get("tilt_degrees", 0)) > MAX_TILT_DEGREES:
+        yield f"registration turned it by {tilt:.0f}°, so either that or the header's orientation is wrong"
+    if (stretch := scores.get("stretch", 1)) > MAX_STRETCH:
+        yield f"registration scaled it by {stretch:.1f}, so either that or the header's voxel size is wrong"
 
 
 def _correlation(first: Array, second: Array) -> float:
     if len(first) < 2 or not first.std() or not second.std():
         return 0.0
     return float(np.corrcoef(first, second)[0, 1])
-
-
-def save_picture(path: Path, volume: Volume) -> None:
-    """Three slices with the template's outline. Nothing far outside it is drawn, so no face shows."""
-    reference = cropped_template()
-    panels = []
-    for axis, index in enumerate((86, 95, 75)):
-        plane = reference.cropped(
-            tuple(slice(index, index + 1) if a == axis else slice(None) for a in range(3))
-        )
-        inside = ndimage.binary_fill_holes(plane.data.squeeze() > 0)
-        values = volume.resampled(plane.grid).data.squeeze() * ndimage.binary_dilation(inside, iterations=8)
-        grey = np.clip(values / (np.percentile(values, 99.5) or 1), 0, 1) * 235
-        colour = np.repeat(grey[..., None], 3, axis=2).astype(np.uint8)
-        colour[inside & ~ndimage.binary_erosion(inside)] = (255, 150, 40)
-        spare = (max(CROP.shape) - colour.shape[1]) // 2
-        panels.append(np.pad(np.rot90(colour), [(spare, spare), (0, 0), (0, 0)]))
-    with atomic(path) as scratch:
-        Image.fromarray(np.hstack(panels)).save(scratch, quality=80, subsampling=0)

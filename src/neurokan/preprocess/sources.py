@@ -17,8 +17,8 @@ from neurokan.cohort.listing import (
 )
 from neurokan.cohort.source import Place, Source
 from neurokan.errors import ScanError
-from neurokan.preprocess.derivatives import Record
 from neurokan.preprocess.read import read_scan
+from neurokan.preprocess.records import Record
 from neurokan.space.volume import Volume
 
 MAX_UNPACKED_GB = 2
@@ -37,6 +37,8 @@ def read_first(candidates: Sequence[Source], root: Path, record: Record) -> Volu
                 record.suspects |= {archive: archive.stat().st_mtime_ns for archive in archives}
         else:
             record.source_sha256 = scan.reoriented().sha256()
+            record.shape, record.affine = list(scan.data.shape), scan.affine.tolist()
+            record.synthetic = scan.synthetic
             return scan
     raise ScanError(record.passed_over[0])
 

@@ -8,54 +8,68 @@ import numpy as np
 import pandas as pd
 
 from neurokan import __version__
-from neurokan.cohort.index import CohortIndex
-from neurokan.errors import InputError
+from neurokan.cohort.index import CohortIndex, Scan
 from neurokan.files import write_json
-from neurokan.preprocess.derivatives import Derivatives, Record
-from neurokan.tables import read_tsv
+from neurokan.preprocess.overrules import read_overrules
+from neurokan.preprocess.records import Record
+from neurokan.preprocess.usable import SCORES
 
 FORMAT_VERSION = 1
-SCORES = ("brain_ml", "cut_cm2", "dice", "correlation")
 
 
-def qc_table(index: CohortIndex, records: Mapping[str, Record]) -> pd.DataFrame:
-    """A row for every scan. Paths are relative to the derivatives folder."""
-    found = _grid_faults(records) | _mislabelled_copies(index, records)
-    reasons = {name: record.reason or found.get(name, "") for name, record in records.items()}
-    rows = []
-    for name, scan in index.scans.items():
-        record, files, failed = records[name], Derivatives(Path(), name), bool(reasons[name])
-        used = len(record.passed_over) % len(scan.candidates)  # the first, if all failed
-        others = [
-            f"{scan.candidates[place].image}: {reason}"
-            for place, reason in enumerate(record.passed_over)
-            if place != used
-        ]
-        rows.append(
-            {"subject": scan.subject, "session": scan.session, "image": scan.candidates[used].image}
-            | {"status": "failed" if failed else "ok", "reason": reasons[name]}
-            | {score: record.scores.get(score) for score in SCORES}
-            | {
-                "synthetic": str(record.synthetic).lower(),
-                "volume": "" if failed else files.volume.as_posix(),
-                "picture": files.picture.as_posix() if record.scores else "",
-                "sha256": record.sha256,
-                "source_sha256": record.source_sha256,
-                "passed_over": " | ".join(others),
-            }
-        )
-    return pd.DataFrame(rows)
+def qc_table(
+    index: CohortIndex, records: Mapping[str, Record], derivatives: Path, overrules: Path | None = None
+) -> pd.DataFrame:
+    """A row for every scan. Paths are relative to `derivatives`."""
+    table = pd.DataFrame.from_dict(
+        {name: _row(scan, records[name], derivatives) for name, scan in index.scans.items()}, orient="index"
+    )
+    for name, passes in (read_overrules(overrules, table) if overrules else {}).items():
+        table.loc[name, ["reason", "note"]] = _overruled(records[name], passes)
+    usable = {name: records[name] for name in table.index[table["reason"] == ""]}
+    # No verdict can make these usable. A copy that the user failed leaves its twin in.
+    for name, reason in (_grid_faults(usable) | _mislabelled_copies(index, usable)).items():
+        table.loc[name, "reason"] = reason
+    table.loc[table["reason"] != "", ["status", "volume"]] = ["failed", ""]
+    return table.reset_index(drop=True)
 
 
-def usable_scans(qc: Path) -> pd.DataFrame:
-    table = read_tsv(qc)
-    usable = table[table["status"] == "ok"]
-    if usable.empty:
-        first = table.iloc[0]
-        raise InputError(
-            f"No scan passed QC; for {first['subject']}: {first['reason']}. The rest are in {qc.absolute()}."
-        )
-    return usable
+def _row(scan: Scan, record: Record, derivatives: Path) -> dict[str, object]:
+    def relative(path: Path | None) -> str:
+        return path.relative_to(derivatives).as_posix() if path else ""
+
+    used = len(record.passed_over) % len(scan.candidates)  # the first, if all failed
+    others = [
+        f"{scan.candidates[place].image}: {reason}"
+        for place, reason in enumerate(record.passed_over)
+        if place != used
+    ]
+    return {
+        "subject": scan.subject,
+        "session": scan.session,
+        "image": scan.candidates[used].image,
+        "status": "ok",
+        "reason": record.reason,
+        **{score: record.scores.get(score) for score in SCORES},
+        "synthetic": str(record.synthetic).lower(),
+        "volume": relative(record.volume),
+        "picture": relative(record.picture),
+        "sha256": record.sha256,
+        "source_sha256": record.source_sha256,
+        "passed_over": " | ".join(others),
+        "note": record.note,
+    }
+
+
+def _overruled(record: Record, passes: bool) -> list[str]:
+    """The reason and the note, after the user's verdict."""
+    if passes == (not record.reason):
+        return [record.reason, record.note]
+    if not passes:
+        return ["failed by the user", "overruled: it passed QC"]
+    if not record.volume:
+        return [record.reason, "cannot be overruled: it has no volume"]
+    return ["", f"overruled: {record.reason}"]
 
 
 def _mislabelled_copies(index: CohortIndex, records: Mapping[str, Record]) -> dict[str, str]:
@@ -72,9 +86,8 @@ def _mislabelled_copies(index: CohortIndex, records: Mapping[str, Record]) -> di
     return reasons
 
 
-def _grid_faults(records: Mapping[str, Record]) -> dict[str, str]:
+def _grid_faults(usable: Mapping[str, Record]) -> dict[str, str]:
     """A reason for each volume that is not on the commonest grid."""
-    usable = {name: record for name, record in records.items() if not record.reason}
     if not usable:
         return {}
     grids = Counter(

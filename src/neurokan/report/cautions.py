@@ -18,6 +18,8 @@ def cautions(study: Study) -> Iterator[str]:
         yield f"The labels follow {study.index.caveat}."
     if len(study.failed):
         yield f"{len(study.failed)} of {len(study.qc)} scans failed quality control and were not used."
+    if overruled := study.qc["note"].str.startswith("overruled").sum():
+        yield f"Scans on which the user overruled quality control: {overruled}."
     if len(study.excluded):
         yield f"People left out of the cohort: {len(study.excluded)}. The reasons are under Cohort."
     yield from study.index.notes

@@ -32,7 +32,8 @@ def render(study: Study) -> str:
         return _data_uri("png", buffer.getvalue())
 
     labelled = study.qc.assign(label=study.scans["label"])
-    pictured = labelled[labelled["picture"] != ""].sort_values(["status", "correlation"])
+    # Pictures of scans that were never registered show the whole head, and stay out.
+    pictured = labelled[labelled["correlation"].notna()].sort_values(["status", "correlation"])
 
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),

@@ -10,7 +10,7 @@ from neurokan.cohort.index import CohortIndex, read_index
 from neurokan.config.settings import Settings
 from neurokan.evaluation.metrics import Estimate, confusion, targets_and_probabilities
 from neurokan.files import read_json
-from neurokan.preprocess.summary import SCORES
+from neurokan.preprocess.usable import SCORES
 from neurokan.report.cohort import usable_people
 from neurokan.space.volume import Array, Volume, load_volume
 from neurokan.tables import read_tsv
@@ -74,6 +74,10 @@ class Study:
     @property
     def failed(self) -> pd.DataFrame:
         return self.qc[self.qc["status"] == "failed"]
+
+    @property
+    def noted(self) -> pd.DataFrame:
+        return self.qc[self.qc["note"] != ""].assign(reason=lambda table: table["note"])
 
     @property
     def replaced(self) -> pd.DataFrame:

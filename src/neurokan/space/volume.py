@@ -71,14 +71,23 @@ class Volume:
         corner = nib.affines.from_matvec(np.eye(3), [side.start or 0 for side in box])
         return Volume(self.data[box], self.affine @ corner, self.synthetic)
 
-    def cropped_to(self, grid: Grid) -> "Volume":
-        """The part on `grid`, which is a box of this volume's own."""
-        corner = self.grid.indices_of(grid.affine[None, :3, 3])[0].round().astype(int)
-        return self.cropped(tuple(slice(at, at + size) for at, size in zip(corner, grid.shape, strict=True)))
+    def placed_on(self, grid: Grid) -> "Volume":
+        """The same voxels on a grid that differs only in its axis order and extent; zero beyond them."""
+        turn = nib.orientations.ornt_transform(
+            nib.io_orientation(self.affine), nib.io_orientation(grid.affine)
+        )
+        turned = self._turned(turn)
+        start = grid.indices_of(turned.affine[None, :3, 3])[0].round().astype(int)
+        low, high = np.maximum(start, 0), np.minimum(start + turned.data.shape, grid.shape)
+        data = np.zeros(grid.shape, self.data.dtype)
+        data[tuple(map(slice, low, high))] = turned.data[tuple(map(slice, low - start, high - start))]
+        return Volume(data, grid.affine, self.synthetic)
 
     def reoriented(self) -> "Volume":
         """The same voxels, with the axes in RAS order. Nothing is interpolated."""
-        orientation = nib.io_orientation(self.affine)
+        return self._turned(nib.io_orientation(self.affine))
+
+    def _turned(self, orientation: Array) -> "Volume":
         affine = self.affine @ nib.orientations.inv_ornt_aff(orientation, self.data.shape)
         return Volume(nib.apply_orientation(self.data, orientation), affine, self.synthetic)
 

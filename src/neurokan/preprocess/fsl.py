@@ -1,0 +1,94 @@
+"""FSL's steps, through nipype. FSL often exits 0 when it has failed, so each result is checked."""
+
+import contextlib
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neurokan.errors import ScanError
+from neurokan.preprocess.neck import head_top_mm, without_neck
+from neurokan.preprocess.records import Record
+from neurokan.space.volume import Array, Volume, load_volume, save_volume
+
+TEMPLATE = "data/standard/MNI152_T1_1mm_brain.nii.gz"
+_LEAST_BELOW_TOP_MM = 155  # robustfov means to keep 170
+_ENVIRONMENT = {"FSLOUTPUTTYPE": "NIFTI", "NIPYPE_NO_ET": "1", "NO_ET": "1"}
+_IN, _OUT = "in.nii", "out.nii"
+
+
+def fsl_folder() -> Path:
+    """An installed FSL, or else the conda environment that this job runs in."""
+    return Path(os.environ.get("FSLDIR") or sys.prefix)
+
+
+@contextlib.contextmanager
+def _tools(image: Volume) -> Iterator[Any]:
+    """nipype's FSL, in a private folder that holds `image`. FSL's scripts break on spaces in paths."""
+    os.environ.update(_ENVIRONMENT, FSLDIR=str(fsl_folder()))
+    os.environ["PATH"] = f"{fsl_folder() / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    from nipype.interfaces import fsl  # only now, as it reads the environment when imported
+
+    fsl.FSLCommand.set_default_output_type("NIFTI")
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        save_volume(Path(_IN), image)
+        yield fsl
+
+
+def _result(image: Volume, name: str = _OUT) -> Volume:
+    made = load_volume(Path(name))
+    return Volume(np.array(made.data, np.float32), made.affine, image.synthetic)
+
+
+def robustfov(scan: Volume, record: Record) -> Volume:
+    upright = scan.reoriented()
+    top_mm = head_top_mm(upright)
+    with _tools(scan) as fsl:
+        fsl.RobustFOV(in_file=_IN, out_roi=_OUT, out_transform="roi.mat").run()
+        head = _result(scan)
+    kept = head.reoriented()
+    low_mm = upright.grid.indices_of(kept.affine[None, :3, 3])[0, 2] * upright.grid.voxel_mm[2]
+    high_mm = low_mm + kept.data.shape[2] * kept.grid.voxel_mm[2]
+    # Where it finds no top of the head, it keeps the top of the grid and cuts off the cerebellum.
+    if low_mm > max(1, top_mm - _LEAST_BELOW_TOP_MM) or high_mm < top_mm - 15:
+        record.note = "robustfov missed the top of the head, so the built-in neck removal was used"
+        return without_neck(scan)
+    return head
+
+
+def fslreorient2std(head: Volume) -> Volume:
+    with _tools(head) as fsl:
+        fsl.Reorient2Std(in_file=_IN, out_file=_OUT).run()
+        turned = _result(head)
+    before, after = head.reoriented(), turned.reoriented()
+    if not (np.array_equal(before.data, after.data) and np.allclose(before.affine, after.affine, atol=0.01)):
+        raise RuntimeError("fslreorient2std moved or mirrored the image, which it must never do")
+    return turned
+
+
+def flirt(brain: Volume) -> tuple[Volume, Array]:
+    """The brain on the template's grid, and the matrix from its RAS millimetres to the template's."""
+    from fsl.data.image import Image
+    from fsl.transform.flirt import fromFlirt, readFlirt
+
+    with _tools(brain) as fsl:
+        Path("template.nii.gz").symlink_to(fsl_folder() / TEMPLATE)
+        fsl.FLIRT(in_file=_IN, reference="template.nii.gz", out_file=_OUT, out_matrix_file="out.mat").run()
+        matrix = fromFlirt(readFlirt("out.mat"), Image(_IN), Image("template.nii.gz"), "world", "world")
+        return _result(brain), matrix
+
+
+def fast(brain: Volume) -> Volume:
+    with _tools(brain) as fsl:
+        try:
+            # Partial volumes take a sixth of the time, and do not change the corrected image.
+            fsl.FAST(in_files=_IN, out_basename="out", output_biascorrected=True, no_pve=True).run()
+        except RuntimeError as error:
+            if "Not enough classes" in str(error):
+                raise ScanError("FAST found no tissue classes in the registered brain") from error
+            raise
+        return _result(brain, "out_restore.nii")

@@ -1,0 +1,57 @@
+# The table of every scan's fate, and the gate that it must pass before training.
+from planning.outcome import cohort_summary
+from planning.records import forget_incomplete
+
+OVERRULES = settings["qc"]["overrules"]
+
+
+def scan_records(wildcards):
+    if not (scans := list(cohort_index()["scans"])):
+        progress.refuse(cohort_summary())
+    for scan in scans:
+        forget_incomplete(*(Path(stage.format(scan=scan)) for stage in STAGES))
+    return expand(SCAN_RECORD, scan=scans)
+
+
+rule qc:
+    """Collecting QC"""
+    input:
+        scan_records,
+        index_file=rules.index_cohort.output.index_file,
+    output:
+        table=f"{DERIVATIVES}/qc.tsv",
+        description=f"{DERIVATIVES}/dataset_description.json",
+    log:
+        "logs/qc.log",
+    conda:
+        ENVIRONMENT
+    params:
+        call=call("qc", record_pattern=SCAN_RECORD),
+        overrules=OVERRULES and listing_digest(Path(OVERRULES)),
+        files=named_files(overrules=OVERRULES),
+    shell:
+        JOB
+
+
+rule preprocess:
+    localrule: True
+    input:
+        rules.qc.output,
+
+
+rule qc_gate:
+    """Checking QC's failures"""
+    input:
+        index_file=rules.index_cohort.output.index_file,
+        qc=rules.qc.output.table,
+    output:
+        passed="work/qc_gate.txt",
+    log:
+        "logs/qc_gate.log",
+    conda:
+        ENVIRONMENT
+    params:
+        call=call("qc_gate", **{name: settings["qc"][name] for name in ("max_failed_share", "bias_p")}),
+        files=named_files(),
+    shell:
+        JOB
