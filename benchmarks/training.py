@@ -24,7 +24,8 @@ from neurokan.space.volume import Volume, save_volume
 from neurokan.training.hardware import choose_device, describe, has_native_bf16
 from neurokan.training.loop import fit
 from neurokan.training.scans import Scans
-from neurokan.training.volumes import read_stack, write_stack
+from neurokan.training.stack import read_stack
+from neurokan.training.volumes import write_stack
 from planning.allocator import ALLOCATOR
 
 BATCH, EPOCHS = 3, 3  # the first epoch warms up, and is not counted

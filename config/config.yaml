@@ -5,8 +5,9 @@ images: null
 clinical: null
 # The folder that the run writes.
 out: results
+
 # Each task maps labels to classes, controls first, and runs when two of its classes are present.
-# docs/data.md lists the built-in ones.
+# Built in: cn-ad, smci-pmci, stages.
 tasks: {}
 
 cohort:
@@ -28,7 +29,7 @@ cohort:
   min_control_age: 60
 
 preprocess:
-  # `builtin` and `fsl`, the paper's chain, take raw T1 scans. `none` takes volumes in MNI space as they are.
+  # `builtin` and `fsl`, the paper's chain, take raw T1 scans. `none` takes volumes in MNI space.
   engine: builtin
   # What extracts the brain, in either engine. `hd-bet` is the paper's, and takes minutes without a GPU.
   extractor: deepbet
@@ -43,6 +44,17 @@ qc:
   # It also stops if failures differ between a task's classes with a p-value below this; 0 never stops.
   bias_p: 0.05
 
+model:
+  # One branch for each; a plane may repeat.
+  planes:
+  - axial
+  - coronal
+  - sagittal
+  # What computes the channel attention. `none` leaves out the spatial attention too.
+  attention: kan
+  # What the channel attention sees of each channel.
+  pooling: mean
+
 training:
   # Cross-validation folds, by subject and stratified.
   folds: 5
@@ -52,18 +64,44 @@ training:
   voxel_mm: null
   # Scans in each step.
   batch_size: 4
-  # The peak of AdamW's one-cycle schedule.
+  # AdamW's rate rises and falls once. That of SGD, the paper's, halves every fifth of the run.
+  optimiser: adamw
+  # The highest rate.
   learning_rate: 0.001
-  # AdamW's weight decay.
+  # The same, for a task that starts from another's model; by default no different.
+  transfer_learning_rate: null
+  # The optimiser's weight decay.
   weight_decay: 0.01
   # The final weight of the logits constraint in the hybrid loss.
   constraint_weight: 0.2
-  # The share of each fold's training subjects that is held back to choose the epoch.
+  # The share of the epochs over which that weight rises, after the first fifth.
+  constraint_ramp: 0.2
+  # Mirror half of the training scans. The model then cannot tell left from right.
+  flip: false
+  # Divide each scan by its 99.5th percentile or, as the paper does, by its maximum.
+  scaling: percentile
+  # The share of the training subjects held back to choose the epoch. With 0, the last counts.
   validation_share: 0.15
+  # Your own folds: a table of subject and fold, or of subject, fold and role.
+  splits: null
+  # A covariate, such as `site`, each of whose values is one fold's test subjects.
+  leave_out: null
+  # Repeat the cross-validation with this many seeds.
+  repeats: 1
+  # A control: deal the classes out at random, after which every experiment should fall to chance.
+  shuffle_labels: false
   # Fixes the splits, the initial weights and the augmentation.
   seed: 0
   # `auto` takes an NVIDIA GPU where there is one.
   device: auto
+
+# A task starts from the best model of the task named for it, if that runs; `null` starts afresh.
+# Built in: smci-pmci.
+transfer: {}
+
+# What runs beside the main model: a `network`, or overrides of `model` and `training`. `null` is off.
+# Built in: linear, covariates.
+experiments: {}
 
 phantom:
   # With no `images`, generate this many synthetic subjects for each label.

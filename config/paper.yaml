@@ -1,8 +1,20 @@
-# The paper's preprocessing, as in fsl.yaml, and its label rule: MCI that is not seen to become Alzheimer's
-# dementia within the horizon is stable, however short the follow-up. The report and metrics.tsv say so.
+# The paper's study: its preprocessing (as in fsl.yaml), its label rule, its recipe and its protocol.
 preprocess:
   engine: fsl
   extractor: hd-bet
+# MCI that is not seen to become Alzheimer's dementia within the horizon is stable, however short the
+# follow-up. The report and the tables of figures say so.
 cohort:
   other_mci: stable
   keep_reverters: true
+training:
+  folds: 5
+  validation_share: 0 # four folds train, and the last epoch counts
+  epochs: 100
+  batch_size: 3
+  optimiser: sgd
+  learning_rate: 0.005
+  transfer_learning_rate: 0.001
+  weight_decay: 0.001
+  flip: true
+  scaling: maximum

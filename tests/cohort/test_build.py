@@ -160,7 +160,7 @@ def test_a_task_can_merge_labels(tmp_path):
         ([""] * 8, "No scan has a label"),
         (["CN"] * 8, "needs two classes"),
         (["x", "y"] * 4, "tasks.mine={x: control, y: patient}"),
-        (["CN"] * 8 + ["AD"] * 3, "has 8 CN, 3 AD"),
+        (["CN"] * 4 + ["AD"] * 3, "has 4 CN, 3 AD"),
     ],
 )
 def test_without_a_task_the_scans_stay_and_the_cause_is_given(tmp_path, labels, note):

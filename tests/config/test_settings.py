@@ -1,6 +1,7 @@
 import pytest
 import yaml
 
+from neurokan.config.experiments import experiments
 from neurokan.config.folders import with_absolute_paths
 from neurokan.config.generate import generated_files
 from neurokan.config.resolve import resolve
@@ -59,6 +60,12 @@ def test_later_layers_win_and_text_takes_the_settings_type():
         ({"preprocess": {"engine": "spm"}}, "'builtin', 'fsl', 'none'"),
         ({"tasks": {"../up": {"a": "a"}}}, "does not match"),
         ({"tasks": {"ill": {True: "AD"}}}, "Quote the name"),
+        ({"experiments": {"x": {"training": {"epocs": 3}}}}, "Did you mean training.epochs"),
+        ({"experiments": {"x": {"model": {"planes": ["up"]}}}}, "experiments.x.model.planes.0"),
+        ({"experiments": {"x": {"training": {"folds": 3}}}}, "all experiments share it"),
+        ({"experiments": {"x": {"network": "resnet"}}}, "module:Class"),
+        ({"experiments": {"x": {"epochs": 3}}}, "no setting experiments.x.epochs"),
+        ({"transfer": {"cn-ad": "smci-pmci"}}, "Break that circle"),
     ],
 )
 def test_a_wrong_setting_is_named(layer, message):
@@ -78,3 +85,19 @@ def test_inputs_are_kept_apart_from_outputs(tmp_path, images, out, message):
     (tmp_path / "out/preprocessed").mkdir(parents=True)
     with pytest.raises(InputError, match=message):
         with_absolute_paths(resolve({"images": str(tmp_path / images), "out": str(tmp_path / out)}))
+
+
+def test_experiments_merge_over_the_main_settings_and_can_be_switched_off():
+    config = resolve(
+        {"training": {"epochs": 3}, "experiments": {"slow": {"training": {"learning_rate": "1e-4"}}}},
+        {"experiments": {"slow": {"model": {"planes": "[axial]"}}, "linear": "null"}},
+    )
+    found = experiments(config)
+    assert list(found) == ["mpf-kansc", "covariates", "slow"]
+    assert found["slow"]["training"] == config["training"] | {"learning_rate": 1e-4}
+    assert (found["slow"]["model"]["planes"], len(config["model"]["planes"])) == (["axial"], 3)
+
+
+def test_the_paper_overlay_holds_the_fsl_one():
+    fsl, paper = (yaml.safe_load((ROOT / f"config/{name}.yaml").read_text()) for name in ("fsl", "paper"))
+    assert resolve(fsl)["preprocess"] == resolve(paper)["preprocess"] != resolve()["preprocess"]

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from neurokan.evaluation.metrics import auc, score, targets_and_probabilities
+from neurokan.evaluation.metrics import auc, score
 from neurokan.training.runs import Fold, Run
 
 
@@ -48,8 +48,8 @@ def test_two_ids_of_one_person_are_scored_once(tmp_path):
     fold = Fold(task="t", classes=["CN", "AD"], number=1, folder=tmp_path)
     fold.predictions.write_text("subject\tp_CN\tp_AD\na1\t0.2\t0.8\na2\t0.4\t0.6\nb\t1\t0\n")
     people = {"subject": ["b", "a1", "a2"], "person": ["b", "a1", "a1"], "class": ["CN", "AD", "AD"]}
-    splits = pd.DataFrame({"task": "t", "fold": 1, "role": "test", **people})
+    splits = pd.DataFrame({"task": "t", "fold": 1, "repeat": 1, "role": "test", **people})
     run = Run(experiment="e", task="t", classes=fold.classes, folds=[fold])
-    targets, probabilities = targets_and_probabilities(run, splits)
-    assert list(targets) == [1, 0]
-    np.testing.assert_allclose(probabilities, [[0.3, 0.7], [1, 0]])
+    tested = run.out_of_fold(splits)
+    assert list(tested["target"]) == [1, 0]
+    np.testing.assert_allclose(tested[run.columns], [[0.3, 0.7], [1, 0]])

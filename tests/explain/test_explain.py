@@ -12,7 +12,7 @@ from neurokan.space.template import CROP
 from neurokan.space.volume import Grid
 from neurokan.training.runs import Fold, Run
 from neurokan.training.scans import Scans
-from neurokan.training.volumes import VolumeStack
+from neurokan.training.stack import VolumeStack
 
 
 def brightness_detector():
@@ -27,7 +27,7 @@ def brightness_detector():
 
 
 def run_with(tmp_path, maps):
-    np.savez(tmp_path / "saliency.npz", **maps)
+    np.savez(tmp_path / "saliency.npz", planes=["axial", "coronal", "sagittal"], **maps)
     classes = ["CN", "AD"]
     return Run(
         experiment="e",

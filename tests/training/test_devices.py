@@ -7,11 +7,11 @@ from neurokan.config.settings import Training
 from neurokan.explain.gradcam import gradcam
 from neurokan.files import read_json
 from neurokan.tables import read_tsv
-from neurokan.training.fold import load_model, train_fold
+from neurokan.training.fold import Recipe, load_model, train_fold
 from neurokan.training.loop import predict
 from neurokan.training.runs import Fold
 from neurokan.training.scans import Scans
-from neurokan.training.volumes import VolumeStack
+from neurokan.training.stack import VolumeStack
 from samples import registered_volume
 
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
@@ -25,16 +25,23 @@ def test_a_fold_learns_on_the_device_and_its_weights_agree_on_a_cpu(tmp_path, de
     )
     roles = ["train"] * 8 + ["validation"] * 2 + ["test"] * 4
     splits = pd.DataFrame(
-        {"task": "t", "fold": 1, "subject": stack.subjects, "role": roles, "class": ["CN", "AD"] * 7}
+        {
+            "task": "t",
+            "fold": 1,
+            "repeat": 1,
+            "subject": stack.subjects,
+            "role": roles,
+            "class": ["CN", "AD"] * 7,
+        }
     )
     fold = Fold(task="t", classes=["CN", "AD"], number=1, folder=tmp_path)
-    train_fold(fold, stack, splits, Training(epochs=20, device=device))
+    train_fold(fold, stack, splits, Recipe(training=Training(epochs=20, device=device)))
     assert read_json(fold.about)["device"].startswith("CPU") == (device == "cpu")
     predictions = read_tsv(fold.predictions, ["p_AD"])
     assert list(predictions["predicted"]) == ["CN", "AD"] * 2
 
     def loaded(where):
-        return load_model(fold.weights, where), Scans(stack, fold.targets(splits, "test"), where)
+        return load_model(fold, where), Scans(stack, fold.targets(splits, "test"), where)
 
     cpu = torch.device("cpu")
     np.testing.assert_allclose(predict(*loaded(cpu), 4).softmax(1)[:, 1], predictions["p_AD"], atol=0.05)

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from neurokan.cohort.given_folds import with_given_folds
 from neurokan.cohort.tasks import Task
 from neurokan.errors import InputError
 from neurokan.training.splits import make_splits
@@ -56,7 +57,57 @@ def test_one_person_under_two_ids_has_one_role(twins):
         assert (splits[splits["subject"].isin(extra["subject"])].groupby("fold")["role"].nunique() == 1).all()
 
 
-@pytest.mark.parametrize(("sizes", "folds", "message"), [((9, 3), 2, "has 9 a, 3 b"), ((4, 4), 9, "Lower")])
+@pytest.mark.parametrize(("sizes", "folds", "message"), [((9, 0), 2, "has 9 a, 0 b"), ((4, 4), 9, "Lower")])
 def test_too_few_subjects_is_a_clear_error(sizes, folds, message):
     with pytest.raises(InputError, match=message):
         make_splits(cohort(*sizes), TASKS, folds, 0.15, 0)
+
+
+def supplied(scans, tmp_path, text=None, leave_out=None, **options):
+    if text:
+        (tmp_path / "splits.csv").write_text(text)
+    tasks = with_given_folds(TASKS, scans, text and tmp_path / "splits.csv", leave_out)
+    return make_splits(scans, tasks, 5, 0.2, 0, **options)
+
+
+def held_out(splits):
+    return [set(fold["subject"]) for _, fold in splits[splits["role"] == "test"].groupby("fold")]
+
+
+def test_exported_splits_can_be_supplied_again(tmp_path):
+    exported = make_splits(cohort(9, 9), TASKS, 3, 0.2, 7, repeats=2)
+    assert exported.groupby("fold")["repeat"].first().to_list() == [1, 1, 1, 2, 2, 2]
+    assert held_out(exported)[:3] != held_out(exported)[3:]
+    assert supplied(cohort(9, 9), tmp_path, exported.to_csv(index=False)).equals(exported)
+
+
+def test_a_table_of_test_folds_or_a_covariate_makes_the_folds(tmp_path):
+    scans = cohort(6, 6).assign(Site=["10", "2", ""] * 4)
+    expected = [{"a1", "a4", "b1", "b4"}, {"a0", "a3", "b0", "b3"}]
+    table = scans.rename(columns={"Site": "fold"}).to_csv(index=False)
+    for splits in (supplied(scans, tmp_path, leave_out="site"), supplied(scans, tmp_path, table)):
+        assert held_out(splits) == expected
+        assert splits.groupby(["fold", "role"]).size().to_list() == [4, 6, 2] * 2
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("a0,train\na0,test", "line 3: a0 is listed twice"),
+        ("a0,train\na1,test", "a0 .train. and a1 .test. are one person"),
+        ("a0,holdout", "line 2: the role is 'holdout'"),
+        ("z,train", "no row for a subject"),
+        ("a0,train\nb0,train\nb1,test", "test subjects of only one class"),
+    ],
+)
+def test_supplied_splits_cannot_leak_or_mislead(tmp_path, rows, message):
+    with pytest.raises(InputError, match=message):
+        supplied(cohort(6, 6).replace({"source_sha256": {"a1": "a0"}}), tmp_path, f"subject,role\n{rows}")
+
+
+def test_shuffled_labels_keep_their_counts_and_lose_their_subjects():
+    splits = make_splits(cohort(40, 20), TASKS, 2, 0, 0, shuffle_labels=True)
+    assert splits.groupby("subject")["class"].nunique().max() == 1
+    assert splits["class"].value_counts().to_list() == [80, 40]
+    assert (splits["subject"].str[0] == splits["class"]).mean() < 0.7
+    assert "validation" not in set(splits["role"])

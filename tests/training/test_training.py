@@ -9,13 +9,14 @@ from neurokan.errors import InputError
 from neurokan.models import MPFKANSC
 from neurokan.space.volume import Grid
 from neurokan.tables import read_tsv
-from neurokan.training.fold import train_fold
+from neurokan.training.fold import Recipe, train_fold
 from neurokan.training.hardware import has_native_bf16, mixed_precision
 from neurokan.training.loop import fit, predict
 from neurokan.training.runs import Fold
 from neurokan.training.scans import Scans
 from neurokan.training.schedule import constraint_ramp
-from neurokan.training.volumes import VolumeStack, network_input
+from neurokan.training.stack import VolumeStack
+from neurokan.training.volumes import network_input
 from samples import registered_volume
 
 CPU = torch.device("cpu")
@@ -32,8 +33,8 @@ def scans_of(stack, subjects):
 
 
 def test_the_constraint_follows_the_paper_and_reaches_its_weight_in_any_run():
-    assert [constraint_ramp(epoch, 100) for epoch in (1, 20, 21, 30, 40, 100)] == [0, 0, 0.05, 0.5, 1, 1]
-    assert all(constraint_ramp(epochs, epochs) == 1 for epochs in range(1, 30))
+    assert [constraint_ramp(epoch, 100, 0.2) for epoch in (1, 20, 21, 30, 40, 100)] == [0, 0, 0.05, 0.5, 1, 1]
+    assert all(constraint_ramp(epochs, epochs, 0.8) == 1 for epochs in range(1, 30))
 
 
 def test_a_hot_voxel_and_the_scanners_units_change_nothing():
@@ -87,10 +88,17 @@ def test_test_scans_and_labels_leave_no_trace_in_the_weights(tmp_path):
     def trained(name, stack, test_class):
         classes = ["CN", "AD"] * 4 + [test_class]
         splits = pd.DataFrame(
-            {"task": "t", "fold": 1, "subject": list("abcdefghi"), "role": ROLES[:9], "class": classes}
+            {
+                "task": "t",
+                "fold": 1,
+                "repeat": 1,
+                "subject": list("abcdefghi"),
+                "role": ROLES[:9],
+                "class": classes,
+            }
         )
         fold = Fold(task="t", classes=["CN", "AD"], number=1, folder=tmp_path / name)
-        train_fold(fold, stack, splits, Training(epochs=2, device="cpu"))
+        train_fold(fold, stack, splits, Recipe(training=Training(epochs=2, device="cpu")))
         return fold.weights.read_bytes(), read_tsv(fold.predictions, ["p_CN", "p_AD"])
 
     other_test, other_train = noise_stack(), noise_stack()

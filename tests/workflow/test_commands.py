@@ -97,7 +97,7 @@ def test_two_tasks_run_side_by_side_and_a_class_of_one_does_not_stop_them(run, t
         "neurokan", "run", "--images", table, "--out", tmp_path / "out", *(f"--set={one}" for one in settings)
     )
     metrics = read_tsv(tmp_path / "out/metrics.tsv", ["value", "low", "high"])
-    assert metrics["task"].value_counts().to_dict() == {"any": 6, "stages": 4}
+    assert metrics["task"].value_counts().to_dict() == {"any": 12, "stages": 8}
     assert (metrics["value"].between(metrics["low"], metrics["high"])).all()
     regions = read_tsv(tmp_path / "out/regions.tsv")
     assert regions[regions["default"] == "true"]["task"].value_counts().to_dict() == {

@@ -106,7 +106,7 @@ def test_the_outputs_page_lists_what_a_run_writes(study):
     for table in [
         *study.out.glob("[cps]*/*.tsv"),
         *study.out.glob("*.tsv"),
-        *study.out.glob("runs/*/*/*/*.tsv"),
+        *study.out.glob("runs/mpf-kansc/*/*/*.tsv"),
     ]:
         (row,) = [line for line in page.splitlines() if re.match(rf"\| `\S*\b{table.name}`", line)]
         columns = [re.sub("^p_.*", "p_CLASS", column) for column in read_tsv(table)]
@@ -132,7 +132,16 @@ def test_nothing_runs_again_after_a_touch_or_a_move(study, clone):
         ("preprocess/fsl.py", set()),
         (
             "preprocess/read.py",
-            {"take_registered", "qc", "qc_gate", "split", "stack_volumes", *AFTER_TRAINING},
+            {
+                "take_registered",
+                "qc",
+                "qc_gate",
+                "split",
+                "stack_volumes",
+                "voxel_kernel",
+                "baseline",
+                *AFTER_TRAINING,
+            },
         ),
     ],
 )
@@ -151,10 +160,13 @@ def test_jobs_run_the_edited_code_not_an_installed_copy(study, clone):
     assert (study.out / "report.html").read_text() == "edited"
 
 
-def test_a_new_covariate_trains_nothing(study):
+def test_a_new_covariate_trains_only_its_baseline(study):
     header, *rows = study.table.read_text().splitlines()
     study.table.write_text("\n".join([f"{header},age", *(f"{row},70" for row in rows)]))
-    assert "Ran 2 jobs" in study.snakemake().stderr  # the cohort and the report
+    weights = study.out / "runs/mpf-kansc/cn-ad/fold-1/weights.safetensors"
+    before = weights.stat().st_mtime_ns
+    assert "cn-ad, covariates: AUC" in study.snakemake().stdout
+    assert weights.stat().st_mtime_ns == before
 
 
 def test_only_replaced_or_deleted_scans_are_preprocessed_again(study):

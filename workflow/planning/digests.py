@@ -3,8 +3,11 @@
 import ast
 import hashlib
 import os
+import re
+import sys
 from collections.abc import Iterable
 from functools import cache
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
@@ -106,3 +109,17 @@ def listing_digest(source: Path) -> str:
 def weights_digest(folder: Path) -> str:
     files = [folder / file.path for file in files_on_disk(folder) if file.name.endswith((".pth", ".json"))]
     return _content_digest(["weights", str(folder)], files)
+
+
+def network_digest(experiment: dict[str, Any]) -> str:
+    """Of a user's module, or of their whole package, where this host can see it."""
+    top, *inside = re.split("[.:]", experiment["network"])
+    found = inside and PathFinder.find_spec(top, [*sys.path, *filter(None, [experiment["folder"]])])
+    if not found:
+        return ""
+    files = [
+        file
+        for folder in found.submodule_search_locations or []
+        for file in sorted(Path(folder).rglob("*.py"))
+    ]
+    return _content_digest(["network", top], files or [Path(str(found.origin))])

@@ -64,10 +64,11 @@ def _preprocessed() -> str:
 def _report() -> str:
     synthetic = any(row["synthetic"] == "true" for row in _rows("preprocessed/qc.tsv"))
     aucs = [
-        f"{row['task']}: AUC {float(row['value']):.2f} ({float(row['low']):.2f} to {float(row['high']):.2f})"
+        f"{row['task']}, {row['experiment']}: "
+        + "AUC {:.2f} ({:.2f} to {:.2f})".format(*(float(row[key]) for key in ("value", "low", "high")))
         + (", on synthetic scans" if synthetic else "")
         + (f", under {row['caveat']}" if row.get("caveat") else "")
         for row in _rows("metrics.tsv")
-        if row["metric"] == "auc"
+        if row["metric"] == "auc" and row["value"]
     ]
     return "\n".join([_qc_line(), *aucs, str(Path("report.html").absolute())])

@@ -31,8 +31,9 @@ progress.expect("phantom", seconds=5 + 3 * settings["phantom"]["subjects_per_cla
 
 def cohort_sources():
     """What the cohort is made from, as digests: paths or times would re-run it for nothing."""
+    paths = settings["images"], settings["clinical"], settings["training"]["splits"]
     try:
-        return [settings[key] and listing_digest(Path(settings[key])) for key in ("images", "clinical")]
+        return [path and listing_digest(Path(path)) for path in paths]
     except InputError as error:
         sys.exit(str(error))
 
@@ -51,9 +52,9 @@ checkpoint index_cohort:
     conda:
         ENVIRONMENT
     params:
-        call=call("cohort", tasks=settings["tasks"], rules=settings["cohort"]),
+        call=call("cohort", tasks=settings["tasks"], rules=settings["cohort"], leave_out=settings["training"]["leave_out"]),
         sources=cohort_sources(),
-        files=named_files(images=IMAGES, clinical=settings["clinical"]),
+        files=named_files(images=IMAGES, clinical=settings["clinical"], splits=settings["training"]["splits"]),
     shell:
         JOB
 

@@ -1,10 +1,11 @@
-# Grad-CAM on each fold's held-out scans, then the ranking of atlas regions.
+# Grad-CAM of the main model on each fold's held-out scans, then the ranking of atlas regions.
 
 
 rule saliency:
     """Explaining"""
     input:
         f"{FOLD}/weights.safetensors",
+        f"{FOLD}/about.json",
         volumes=rules.stack_volumes.output.volumes,
         splits=rules.split.output.splits,
     output:
@@ -21,8 +22,7 @@ rule saliency:
         JOB
 
 
-# A map costs about a third of a training pass.
-progress.expect("saliency", seconds=lambda job: fold_seconds(job, 0.3 / TRAINING["folds"]))
+progress.expect("saliency", seconds=lambda job: fold_seconds(job, trained=False))
 
 
 rule rank_regions:
@@ -47,7 +47,7 @@ rule rank_regions:
 progress.expect("rank_regions", seconds=6)
 
 
-RANKINGS = of_every_run(str(rules.rank_regions.output.table))
+RANKINGS = of_every_run(str(rules.rank_regions.output.table), only=[MAIN])
 
 
 rule regions:

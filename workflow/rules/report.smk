@@ -1,19 +1,22 @@
 # The report.
 
-REPORTED = ["cohort", "preprocess", "training"] + ([] if settings["images"] else ["phantom"])
+REPORTED = ["cohort", "preprocess", "model", "training", "transfer"] + ([] if settings["images"] else ["phantom"])
 
 
 rule report:
     """Writing the report"""
     input:
-        of_every_fold("predictions.tsv", "history.tsv", "about.json"),
-        of_every_run(f"{RUN}/saliency.nii.gz"),
+        of_every_fold("predictions.tsv"),
+        of_every_fold("history.tsv", "about.json", only=[MAIN]),
+        of_every_run(f"{RUN}/saliency.nii.gz", only=[MAIN]),
         index_file=rules.index_cohort.output.index_file,
         scans=rules.index_cohort.output.scans,
         excluded=rules.index_cohort.output.excluded,
         qc=rules.qc.output.table,
         splits=rules.split.output.splits,
         metrics=rules.metrics.output.table,
+        breakdowns=rules.metrics.output.breakdowns,
+        differences=rules.metrics.output.differences,
         regions=rules.regions.output.table,
     output:
         report="report.html",

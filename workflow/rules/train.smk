@@ -1,48 +1,12 @@
-# Splits, the training cache, one job for each fold, and the metrics.
+# Splits, the training cache, one job for each fold of each experiment, and the metrics.
+from neurokan.config.experiments import SHARED
+from planning.digests import network_digest
 from planning.estimates import training_seconds
 
-TRAINING = settings["training"]
-EXPERIMENT = "mpf-kansc"
-RUN = "runs/{experiment}/{task}"
-FOLD = RUN + "/fold-{fold}"
 
-
-wildcard_constraints:
-    experiment="[^/]+",
-    task="[^/]+",
-    fold=r"\d+",
-
-
-def training_settings(*names):
-    return {name: TRAINING[name] for name in names}
-
-
-def fold_of(experiment, task, fold):
-    return run_of(experiment, task)["folds"][int(fold) - 1]
-
-
-def run_of(experiment, task):
-    about = {"task": task, "classes": cohort_index()["tasks"][task]["classes"]}
-    folds = [
-        about | {"number": fold, "folder": FOLD.format(experiment=experiment, task=task, fold=fold)}
-        for fold in range(1, TRAINING["folds"] + 1)
-    ]
-    return about | {"experiment": experiment, "folds": folds}
-
-
-def runs(wildcards=None):
-    index = cohort_index()
-    if not index["tasks"]:
-        progress.refuse(cohort_summary())
-    return [run_of(EXPERIMENT, task) for task in index["tasks"]]
-
-
-def of_every_run(pattern):
-    return lambda _: [pattern.format(**run) for run in runs()]
-
-
-def of_every_fold(*names):
-    return lambda _: [f"{fold['folder']}/{name}" for run in runs() for fold in run["folds"] for name in names]
+def named(baselines):
+    """A pattern for the experiments that are baselines, or for the others."""
+    return "|".join(name for name, one in EXPERIMENTS.items() if (one["network"] in BASELINES) == baselines) or "/"
 
 
 rule split:
@@ -58,7 +22,7 @@ rule split:
     conda:
         ENVIRONMENT
     params:
-        call=call("split", **training_settings("folds", "validation_share", "seed")),
+        call=call("split", settings=training_settings("folds", "validation_share", "seed", "repeats", "shuffle_labels")),
         files=named_files(),
     shell:
         JOB
@@ -78,54 +42,122 @@ rule stack_volumes:
         ENVIRONMENT
     threads: 8
     params:
-        call=call("stack_volumes", **training_settings("voxel_mm")),
+        call=call("stack_volumes", **training_settings("voxel_mm", "scaling")),
         files=named_files(with_threads=True),
     shell:
         JOB
 
 
+def recipe(wildcards):
+    """What the splits already say is left out, as are paths."""
+    own = EXPERIMENTS[wildcards.experiment]
+    training = {name: value for name, value in own["training"].items() if name not in SHARED}
+    return {"network": own["network"], "model": own["model"], "training": training}
+
+
+def sources(wildcards):
+    """The folds of the task that this one starts from, if that runs."""
+    source = settings["transfer"].get(wildcards.task)
+    return run_of(wildcards.experiment, source)["folds"] if source in cohort_index()["tasks"] else []
+
+
 rule train:
     """Training"""
     input:
+        lambda wildcards: [f"{fold['folder']}/weights.safetensors" for fold in sources(wildcards)],
         volumes=rules.stack_volumes.output.volumes,
         splits=rules.split.output.splits,
     output:
         [f"{FOLD}/{name}" for name in ("weights.safetensors", "history.tsv", "predictions.tsv", "about.json")],
     log:
         "logs/train/{experiment}/{task}/fold-{fold}.log",
+    wildcard_constraints:
+        experiment=named(baselines=False),
     conda:
         ENVIRONMENT
     # Taking every core also keeps two folds from sharing a GPU.
     threads: workflow.cores or 1
     params:
-        call=call("train", fold=lambda wildcards: fold_of(**wildcards), settings=TRAINING),
+        call=call("train", fold=lambda wildcards: fold_of(**wildcards), recipe=recipe, sources=sources),
+        network=lambda wildcards: network_digest(EXPERIMENTS[wildcards.experiment]),
+        files=named_files(folder=lambda wildcards: EXPERIMENTS[wildcards.experiment]["folder"]),
+    shell:
+        JOB
+
+
+def fold_seconds(job, trained):
+    """For a pass over the fold's test scans, or for training on its others."""
+    index, own = cohort_index(), EXPERIMENTS[job.wildcards.experiment]
+    scans = sum(label in index["tasks"][job.wildcards.task]["class_of"] for label in index["labels"].values())
+    tested = scans / folds_in_a_repeat(job.wildcards.task)
+    passes = (scans - tested) * own["training"]["epochs"] if trained else 0.3 * tested
+    record = Path(SCAN_RECORD.format(scan=next(iter(index["scans"]))))
+    return training_seconds(passes * len(own["model"]["planes"]) / 3, record, TRAINING, job.threads)
+
+
+progress.expect("train", seconds=lambda job: fold_seconds(job, trained=True))
+
+
+rule voxel_kernel:
+    """Comparing scans for the linear baseline"""
+    input:
+        volumes=rules.stack_volumes.output.volumes,
+    output:
+        kernel="work/voxel_kernel.npz",
+    log:
+        "logs/voxel_kernel.log",
+    conda:
+        ENVIRONMENT
+    params:
+        call=call("voxel_kernel"),
         files=named_files(),
     shell:
         JOB
 
 
-def fold_seconds(job, epochs):
-    scans = cohort_index()["scans"]
-    record = Path(SCAN_RECORD.format(scan=next(iter(scans))))
-    return training_seconds(len(scans) * epochs, record, TRAINING, job.threads)
+def baseline_network(wildcards):
+    return EXPERIMENTS[wildcards.experiment]["network"]
 
 
-progress.expect("train", seconds=lambda job: fold_seconds(job, TRAINING["epochs"] * (1 - 1 / TRAINING["folds"])))
+FEATURES = {"linear": rules.voxel_kernel.output.kernel, "covariates": rules.index_cohort.output.scans}
+
+
+rule baseline:
+    """Fitting a baseline"""
+    input:
+        features=lambda wildcards: str(FEATURES[baseline_network(wildcards)]),
+        splits=rules.split.output.splits,
+    output:
+        f"{FOLD}/predictions.tsv",
+    log:
+        "logs/baseline/{experiment}/{task}/fold-{fold}.log",
+    wildcard_constraints:
+        experiment=named(baselines=True),
+    conda:
+        ENVIRONMENT
+    params:
+        call=call("baseline", fold=lambda wildcards: fold_of(**wildcards), network=baseline_network),
+        files=named_files(),
+    shell:
+        JOB
 
 
 rule metrics:
     """Scoring"""
     input:
         of_every_fold("predictions.tsv"),
+        scans=rules.index_cohort.output.scans,
         splits=rules.split.output.splits,
     output:
         table="metrics.tsv",
+        breakdowns="breakdowns.tsv",
+        differences="differences.tsv",
     log:
         "logs/metrics.log",
     conda:
         ENVIRONMENT
     params:
-        call=call("metrics", runs=runs, caveat=lambda _: cohort_index()["caveat"]),
+        call=call("metrics", runs=runs, caveat=caveat),
         files=named_files(),
     shell:
         JOB

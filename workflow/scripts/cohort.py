@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from neurokan.cohort.build import build_cohort
+from neurokan.cohort.given_folds import with_given_folds
 from neurokan.cohort.listing import images_root
 from neurokan.config.folders import refuse_if_written
 from neurokan.config.settings import Cohort
@@ -13,12 +14,15 @@ def main(
     clinical: Path | None,
     tasks: dict[str, dict[str, str]],
     rules: Cohort,
+    splits: Path | None,
+    leave_out: str | None,
     index_file: Path,
     scans: Path,
     excluded: Path,
     found: Path,
 ) -> None:
     cohort = build_cohort(images, clinical, tasks, rules)
+    cohort.index.tasks = with_given_folds(cohort.index.tasks, cohort.scans, splits, leave_out)
     for scan in cohort.index.scans.values():
         refuse_if_written(images_root(images) / scan.candidates[0].image, out=Path.cwd())
     write_tsv(scans, cohort.scans)

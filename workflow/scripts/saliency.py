@@ -3,7 +3,7 @@ from pathlib import Path
 from neurokan.explain.gradcam import explain_fold
 from neurokan.tables import read_tsv
 from neurokan.training.runs import Fold
-from neurokan.training.volumes import read_stack
+from neurokan.training.stack import read_stack
 
 
 def main(fold: Fold, volumes: Path, splits: Path, device: str) -> None:

@@ -4,7 +4,7 @@ from neurokan.preprocess.usable import usable_scans
 from neurokan.training.volumes import write_stack
 
 
-def main(qc: Path, voxel_mm: float | None, threads: int, volumes: Path) -> None:
+def main(qc: Path, voxel_mm: float | None, scaling: str, threads: int, volumes: Path) -> None:
     usable = usable_scans(qc)
     files = [qc.parent / name for name in usable["volume"]]
-    write_stack(volumes, list(usable["subject"]), files, voxel_mm, threads)
+    write_stack(volumes, list(usable["subject"]), files, voxel_mm, threads, scaling)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import sys
+from itertools import product
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -25,6 +26,7 @@ def run_stage(
     """Become Snakemake, so that signals and the exit status are its own."""
     try:
         config = resolve(*map(_read_config, configs), options, *map(_assignment, sets))
+        _beat_experiments(config, sets)
         if not config["images"] and not config["phantom"]["subjects_per_class"]:
             raise InputError("No scans are given. Name them with --images, or try `neurokan demo` first.")
         config = with_absolute_paths(config)
@@ -41,6 +43,17 @@ def run_stage(
     command += ["--snakefile", str(_ROOT / "Snakefile"), "--directory", config["out"]]
     command += ["--configfile", str(config_file), "--replace-workflow-config", "--cores", "all", *passed]
     os.execv(sys.executable, command)
+
+
+def _beat_experiments(config: Config, sets: list[str]) -> None:
+    """`--set training.epochs=2` holds for every experiment, unless another `--set` is for that one."""
+    layers = list(map(_assignment, sets))
+    direct = resolve(*layers)["experiments"]
+    for layer, (name, own) in product(layers, config["experiments"].items()):
+        for section in layer.keys() & (own or {}).keys():
+            keys = layer[section] if isinstance(layer[section], dict) else yaml.safe_load(layer[section])
+            for key in keys.keys() - (direct.get(name) or {}).get(section, {}).keys():
+                own[section].pop(key, None)
 
 
 def _read_config(name: str) -> Config:

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from neurokan.cohort.clinical.chart import Chart
+from neurokan.cohort.covariates import PREDICTORS, known_covariates
 from neurokan.cohort.index import CohortIndex, Scan, by_bids_name
 from neurokan.cohort.inputs import Inputs, read_inputs
 from neurokan.cohort.labels import LeftOut
@@ -66,6 +67,7 @@ def build_cohort(images: Path, clinical: Path | None, task_settings: TaskSetting
         for outcome in kept
         for visit in outcome.visits
     ]
+    table = _scans_table(kept, rules)
     index = CohortIndex(
         scans=by_bids_name(scans),
         labels=label_of,
@@ -73,9 +75,10 @@ def build_cohort(images: Path, clinical: Path | None, task_settings: TaskSetting
         notes=notes,
         tables=inputs.clinical.contents() if inputs.clinical.tables else "",
         by_diagnoses=by_diagnoses,
+        has_predictors=any(name in PREDICTORS for name in known_covariates(table)),
         caveat=_LOOSE_LABELS if by_diagnoses and rules.other_mci == "stable" else "",
     )
-    return Cohort(_scans_table(kept, rules), _excluded_table(outcomes), _images_table(outcomes), index)
+    return Cohort(table, _excluded_table(outcomes), _images_table(outcomes), index)
 
 
 def _unify_labels(inputs: Inputs, known_labels: list[str]) -> None:

@@ -33,6 +33,8 @@ class CohortIndex(BaseModel):
     """Which clinical tables were read."""
     by_diagnoses: bool
     """The labels were derived from dated diagnoses."""
+    has_predictors: bool
+    """Age, sex or site is known, so the baseline on covariates can run."""
     caveat: str
     """A looser rule that must be named beside every figure."""
 

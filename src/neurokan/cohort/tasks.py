@@ -7,12 +7,19 @@ from pydantic import BaseModel
 
 from neurokan.cohort.names import name_key
 
-# With two folds, this leaves one subject of the class to train on and one to validate with.
-MIN_SUBJECTS = 4
+MIN_SUBJECTS = 8
 
 CONTROL_NAMES = ("cn", "nc", "hc", "control", "controls", "healthy", "normal", "nondemented")
 
 TaskSettings = Mapping[str, Mapping[str, str]]
+
+
+class Roles(BaseModel):
+    """One fold that was given, not drawn."""
+
+    repeat: int
+    of: dict[str, str]
+    """By subject."""
 
 
 class Task(BaseModel):
@@ -20,6 +27,7 @@ class Task(BaseModel):
     """The class of each label that is present."""
     classes: list[str]
     """Controls first."""
+    folds: list[Roles] = []
 
 
 def is_label(cell: str) -> bool:
@@ -51,10 +59,10 @@ def present_tasks(labels: Collection[str], configured: TaskSettings) -> dict[str
 def shortage(name: str, task: Task, subject_classes: Iterable[str]) -> str | None:
     """Why a task has too few subjects to train, if it has."""
     counts = Counter(subject_classes)
-    if sum(count >= MIN_SUBJECTS for count in counts.values()) >= 2:
+    if len(counts) > 1 and counts.total() >= MIN_SUBJECTS:
         return None
     found = ", ".join(f"{counts[of]} {of}" for of in task.classes)
-    return f"Task {name} needs two classes of at least {MIN_SUBJECTS} subjects, and has {found}."
+    return f"Task {name} needs two classes and at least {MIN_SUBJECTS} subjects, and has {found}."
 
 
 def runnable_tasks(

@@ -14,6 +14,7 @@ from neurokan.config.settings import Settings
 from neurokan.files import write_text
 
 _LIMITS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
+_MAPPINGS = ("tasks", "transfer", "experiments")
 _FSL_CHANNEL = "https://fsl.fmrib.ox.ac.uk/fsldownloads/fslconda/public/"
 _FSL_PACKAGES = ["bc", "fsl-avwutils", "fsl-bet2", "fsl-data_standard", "fsl-fast4", "fsl-flirt"]
 _FSL_LIBRARIES = {"fslpy", "nibabel", "nipype", "numpy", "pillow", "pydantic", "scipy"}
@@ -49,7 +50,8 @@ def _schema() -> Config:
             part.update(sections[reference.rpartition("/")[2]])
     # Pydantic sorts the keys of defaults, but the order of a task's classes has a meaning.
     schema["default"] = Settings().model_dump()
-    schema["properties"]["tasks"]["default"] = schema["default"]["tasks"]
+    for key in _MAPPINGS:
+        schema["properties"][key]["default"] = schema["default"][key]
     return schema
 
 
@@ -58,8 +60,8 @@ def _yaml(schema: Config) -> str:
     for key, part in schema["properties"].items():
         if "properties" in part:
             text += f"\n{key}:\n" + textwrap.indent(_yaml(part), "  ")
-        elif key == "tasks":  # left empty, or Snakemake would merge a task of the same name into these
-            text += f"# {part['description']}\n# docs/data.md lists the built-in ones.\ntasks: {{}}\n"
+        elif key in _MAPPINGS:  # left empty, or Snakemake would merge an entry of the same name into these
+            text += f"\n# {part['description']}\n# Built in: {', '.join(part['default'])}.\n{key}: {{}}\n"
         else:
             text += f"# {part['description']}\n" + yaml.safe_dump({key: part["default"]})
     return text

@@ -5,6 +5,7 @@ imports nothing that Snakemake does not bring.
 """
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
@@ -14,6 +15,7 @@ from typing import Any
 import jsonschema
 import yaml
 
+from neurokan.config.experiments import BASELINES, MAIN, SHARED
 from neurokan.errors import InputError
 from neurokan.files import read_json
 
@@ -29,9 +31,45 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
     config: Config = schema["default"]
     for layer in layers:
         config = _merged(config, _typed(layer, schema, "", known))
-    if error := jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(config)):
-        raise InputError(f"Setting {'.'.join(map(str, error.absolute_path))}: {error.message}.")
+    _validate(config, schema, "")
+    for name, own in config["experiments"].items():
+        config["experiments"][name] = own and _experiment(name, own, config, schema, known)
+    for task in config["transfer"]:
+        chain = [task]
+        while source := config["transfer"].get(chain[-1]):
+            if source in chain:
+                raise InputError(
+                    f"Setting transfer: {' starts from '.join([*chain, source])}. Break that circle."
+                )
+            chain.append(source)
     return config
+
+
+def _validate(config: Config, schema: Config, prefix: str) -> None:
+    if error := jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(config)):
+        raise InputError(f"Setting {prefix}{'.'.join(map(str, error.absolute_path))}: {error.message}.")
+
+
+def _experiment(name: str, own: Config, config: Config, schema: Config, known: Config) -> Config:
+    """Its overrides, checked like the settings that they replace."""
+    prefix, plain = (
+        f"experiments.{name}.",
+        {key: str(own[key]) for key in ("network", "folder") if own.get(key)},
+    )
+    if name == MAIN:
+        raise InputError(f"The experiment {MAIN} is the main model. Set `model` and `training` themselves.")
+    if unknown := own.keys() - {"network", "folder", "model", "training"}:
+        raise InputError(f"There is no setting {prefix}{min(unknown)}. Use network, model or training.")
+    overrides = _typed({key: own[key] for key in ("model", "training") if key in own}, schema, "", known)
+    _validate(_merged(config, overrides), schema, prefix)
+    if shared := [key for key in overrides.get("training", {}) if key in SHARED]:
+        raise InputError(f"Setting {prefix}training.{shared[0]}: all experiments share it; use `training`.")
+    network = plain.get("network", MAIN)
+    if network not in (MAIN, *BASELINES) and not re.fullmatch(r"\w+([.:]\w+)+", network):
+        raise InputError(
+            f"Setting {prefix}network: {network!r} is none of {MAIN}, {', '.join(BASELINES)} and module:Class."
+        )
+    return plain | overrides
 
 
 def leaves(schema: Config, prefix: str = "") -> Iterator[tuple[str, Config]]:
@@ -44,14 +82,18 @@ def leaves(schema: Config, prefix: str = "") -> Iterator[tuple[str, Config]]:
 
 
 def _merged(base: Config, layer: Config) -> Config:
-    """Sections merge, but a task is replaced whole: merged, its classes could change order."""
-    sections = [key for key in layer if isinstance(base[key], dict) and isinstance(layer[key], dict)]
-    return base | layer | {key: base[key] | layer[key] for key in sections}
+    """Mappings merge, but a task is replaced whole: merged, its classes could change order."""
+    merged = base | layer
+    for key, value in layer.items():
+        if isinstance(base.get(key), dict) and isinstance(value, dict):
+            merged[key] = base[key] | value if key == "tasks" else _merged(base[key], value)
+    return merged
 
 
 def _typed(value: Any, schema: Config, name: str, known: Config) -> Any:
     """Give a value the type that its setting wants: `--set` gives text, and YAML reads `1e-3` as text."""
-    types = {option.get("type") for option in schema.get("anyOf", [schema])}
+    options = schema.get("anyOf", [schema])
+    types = {option.get("type") for option in options}
     if isinstance(value, str) and ("string" not in types or (value == "null" and "null" in types)):
         value = _parsed(value)
     if "string" in types and type(value) in (int, float):
@@ -67,9 +109,9 @@ def _typed(value: Any, schema: Config, name: str, known: Config) -> Any:
             raise InputError(
                 f"Setting {dotted}: YAML reads yes, no, true and false as flags. Quote the name."
             )
-        if not (part := schema.get("properties", {}).get(key, schema["additionalProperties"])):
+        if not (part := options[0].get("properties", {}).get(key, options[0]["additionalProperties"])):
             raise InputError(_unknown(dotted, known))
-        typed[str(key)] = _typed(item, part, f"{dotted}.", known)
+        typed[str(key)] = item if part is True else _typed(item, part, f"{dotted}.", known)
     return typed
 
 

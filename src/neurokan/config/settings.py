@@ -1,10 +1,11 @@
 """Every setting, declared once. `make generate` derives the schema, config.yaml and the docs from this."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 _STAGES = ("NonDemented", "VeryMildDemented", "MildDemented", "ModerateDemented")
+_NAMES: Any = {"propertyNames": {"pattern": "^[A-Za-z0-9][A-Za-z0-9_-]*$"}}
 _TASKS = {
     "cn-ad": {"CN": "CN", "AD": "AD"},
     "smci-pmci": {"sMCI": "sMCI", "pMCI": "pMCI"},
@@ -53,6 +54,17 @@ class QC(_Section):
     """It also stops if failures differ between a task's classes with a p-value below this; 0 never stops."""
 
 
+class Model(_Section):
+    planes: list[Literal["axial", "coronal", "sagittal"]] = Field(
+        default=["axial", "coronal", "sagittal"], min_length=1, max_length=9
+    )
+    """One branch for each; a plane may repeat."""
+    attention: Literal["kan", "mlp", "none"] = "kan"
+    """What computes the channel attention. `none` leaves out the spatial attention too."""
+    pooling: Literal["mean", "max+mean"] = "mean"
+    """What the channel attention sees of each channel."""
+
+
 class Training(_Section):
     folds: int = Field(default=5, ge=2, le=100)
     """Cross-validation folds, by subject and stratified."""
@@ -62,14 +74,32 @@ class Training(_Section):
     """Train on a coarser grid than the volumes' own; 2 is about five times as fast as 1."""
     batch_size: int = Field(default=4, ge=2)
     """Scans in each step."""
+    optimiser: Literal["adamw", "sgd"] = "adamw"
+    """AdamW's rate rises and falls once. That of SGD, the paper's, halves every fifth of the run."""
     learning_rate: float = Field(default=0.001, gt=0)
-    """The peak of AdamW's one-cycle schedule."""
+    """The highest rate."""
+    transfer_learning_rate: float | None = Field(default=None, gt=0)
+    """The same, for a task that starts from another's model; by default no different."""
     weight_decay: float = Field(default=0.01, ge=0)
-    """AdamW's weight decay."""
+    """The optimiser's weight decay."""
     constraint_weight: float = Field(default=0.2, ge=0)
     """The final weight of the logits constraint in the hybrid loss."""
-    validation_share: float = Field(default=0.15, gt=0, le=0.5)
-    """The share of each fold's training subjects that is held back to choose the epoch."""
+    constraint_ramp: float = Field(default=0.2, ge=0, le=0.8)
+    """The share of the epochs over which that weight rises, after the first fifth."""
+    flip: bool = False
+    """Mirror half of the training scans. The model then cannot tell left from right."""
+    scaling: Literal["percentile", "maximum"] = "percentile"
+    """Divide each scan by its 99.5th percentile or, as the paper does, by its maximum."""
+    validation_share: float = Field(default=0.15, ge=0, le=0.5)
+    """The share of the training subjects held back to choose the epoch. With 0, the last counts."""
+    splits: str | None = None
+    """Your own folds: a table of subject and fold, or of subject, fold and role."""
+    leave_out: str | None = None
+    """A covariate, such as `site`, each of whose values is one fold's test subjects."""
+    repeats: int = Field(default=1, ge=1, le=100)
+    """Repeat the cross-validation with this many seeds."""
+    shuffle_labels: bool = False
+    """A control: deal the classes out at random, after which every experiment should fall to chance."""
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Fixes the splits, the initial weights and the augmentation."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -107,12 +137,18 @@ class Settings(_Section):
     """A table or a folder of tables: ADNI's, OASIS's, or your own with the columns subject and label."""
     out: str = "results"
     """The folder that the run writes."""
-    tasks: dict[str, dict[str, str]] = Field(
-        default=_TASKS, json_schema_extra={"propertyNames": {"pattern": "^[A-Za-z0-9][A-Za-z0-9_-]*$"}}
-    )
+    tasks: dict[str, dict[str, str]] = Field(default=_TASKS, json_schema_extra=_NAMES)
     """Each task maps labels to classes, controls first, and runs when two of its classes are present."""
     cohort: Cohort = Cohort()
     preprocess: Preprocess = Preprocess()
     qc: QC = QC()
+    model: Model = Model()
     training: Training = Training()
+    transfer: dict[str, str | None] = {"smci-pmci": "cn-ad"}
+    """A task starts from the best model of the task named for it, if that runs; `null` starts afresh."""
+    experiments: dict[str, dict[str, Any] | None] = Field(
+        default={"linear": {"network": "linear"}, "covariates": {"network": "covariates"}},
+        json_schema_extra=_NAMES,
+    )
+    """What runs beside the main model: a `network`, or overrides of `model` and `training`. `null` is off."""
     phantom: Phantom = Phantom()

@@ -1,15 +1,12 @@
 """Metrics over subjects, with 95% intervals that stay honest on small or perfectly classified cohorts."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy import optimize, stats
 from sklearn.metrics import confusion_matrix, roc_auc_score
 
 from neurokan.space.volume import Array
-from neurokan.training.runs import Run
 
 _DRAWS = 20_000
 _Z = stats.norm.ppf(0.975)
@@ -21,52 +18,42 @@ class Estimate(NamedTuple):
     high: float
 
 
-def metrics_table(runs: Sequence[Run], splits: pd.DataFrame) -> pd.DataFrame:
-    rows = [
-        (run.experiment, run.task, metric, *estimate)
-        for run in runs
-        for metric, estimate in score(*targets_and_probabilities(run, splits)).items()
-    ]
-    return pd.DataFrame(rows, columns=["experiment", "task", "metric", "value", "low", "high"]).round(4)
-
-
-def targets_and_probabilities(run: Run, splits: pd.DataFrame) -> tuple[Array, Array]:
-    table = run.out_of_fold(splits)
-    return table.pop("target").to_numpy(), table.to_numpy()
-
-
 def confusion(targets: Array, probabilities: Array) -> Array:
     """Counts, with the true class in rows."""
     return confusion_matrix(targets, probabilities.argmax(1), labels=range(probabilities.shape[1]))
 
 
 def score(targets: Array, probabilities: Array) -> dict[str, Estimate]:
-    """With two classes the second is the positive one; with more, AUC and F1 are means over classes."""
+    """With two classes the second is the positive one; with more, AUC and F1 are means over classes.
+
+    What needs a class that is absent is NaN.
+    """
     classes = probabilities.shape[1]
     scored = [1] if classes == 2 else np.unique(targets)
-    aucs = [auc(targets == index, probabilities[:, index]) for index in scored]
-    estimates = {"auc": Estimate(*map(float, np.mean(aucs, axis=0)))}
+    aucs = [auc(targets == index, probabilities[:, index]) for index in scored if len(set(targets)) > 1]
+    estimates = {"auc": Estimate(*map(float, np.mean(aucs or [Estimate(np.nan, np.nan, np.nan)], axis=0)))}
 
     # Each row of the confusion matrix is drawn from its posterior under Jeffreys' prior on being right.
     counts, rng = confusion(targets, probabilities), np.random.default_rng(0)
     prior = np.where(np.eye(classes), 0.5, 0.5 / (classes - 1))
     draws = np.stack([rng.dirichlet(row, _DRAWS) for row in counts + prior], axis=1) * counts.sum(1)[:, None]
-    observed = _from_confusion(counts[None])
-    for metric, drawn in _from_confusion(draws).items():
+    observed = from_confusion(counts[None])
+    for metric, drawn in from_confusion(draws).items():
         value, (low, high) = observed[metric].item(), np.percentile(drawn, [2.5, 97.5])
         estimates[metric] = Estimate(value, float(min(low, value)), float(max(high, value)))
     return estimates
 
 
-def _from_confusion(counts: Array) -> dict[str, Array]:
+def from_confusion(counts: Array) -> dict[str, Array]:
     """Metrics of a stack of confusion matrices, over the classes that have subjects."""
-    present = counts[0].sum(1) > 0
-    right = counts.diagonal(axis1=1, axis2=2)[:, present]
-    actual, called = counts.sum(2)[:, present], counts.sum(1)[:, present]
+    right, actual, called = counts.diagonal(axis1=1, axis2=2), counts.sum(2), counts.sum(1)
+    present = actual[0] > 0
+    actual = np.where(present, actual, np.nan)
     recall, f1 = right / actual, 2 * right / (actual + called)
-    metrics = {"accuracy": right.sum(1) / actual.sum(1), "balanced_accuracy": recall.mean(1)}
+    balanced = recall[:, present].mean(1) if present.sum() > 1 else recall.mean(1)
+    metrics = {"accuracy": right.sum(1) / counts.sum((1, 2)), "balanced_accuracy": balanced}
     if len(present) > 2:
-        return metrics | {"f1": f1.mean(1)}
+        return metrics | {"f1": f1[:, present].mean(1)}
     return metrics | {"sensitivity": recall[:, 1], "specificity": recall[:, 0], "f1": f1[:, 1]}
 
 

@@ -13,13 +13,13 @@ from torch import Tensor, nn
 
 from neurokan.explain.methods import METHODS
 from neurokan.files import atomic
-from neurokan.models.mpf_kansc import MPFKANSC, PLANES
+from neurokan.models.mpf_kansc import MPFKANSC
 from neurokan.space.volume import Array
 from neurokan.training.fold import load_model
 from neurokan.training.hardware import choose_device
 from neurokan.training.runs import Fold
 from neurokan.training.scans import Scans
-from neurokan.training.volumes import VolumeStack
+from neurokan.training.stack import VolumeStack
 
 
 class _Stage(NamedTuple):
@@ -63,9 +63,10 @@ class _Contrast:
 
 def explain_fold(fold: Fold, stack: VolumeStack, splits: pd.DataFrame, wanted_device: str) -> None:
     device = choose_device(wanted_device)
-    maps = gradcam(load_model(fold.weights, device), Scans(stack, fold.targets(splits, "test"), device))
+    model = load_model(fold, device)
+    maps = gradcam(model, Scans(stack, fold.targets(splits, "test"), device))
     with atomic(fold.saliency) as scratch:
-        np.savez(scratch, allow_pickle=False, **maps)
+        np.savez(scratch, allow_pickle=False, planes=list(model.backbones), **maps)
 
 
 def gradcam(model: MPFKANSC, scans: Scans) -> dict[str, Array]:
@@ -94,7 +95,7 @@ def _probe(model: MPFKANSC, volume: Tensor) -> dict[int, _Stage]:
 
     stages = {method.stage for method in METHODS.values()}
     with ExitStack() as hooks:
-        for stage, plane in product(stages, PLANES):
+        for stage, plane in product(stages, model.backbones):
             layer = model.get_submodule(f"backbones.{plane}.{stage - 1}")
             hooks.enter_context(layer.register_forward_hook(partial(keep, (stage, plane))))
         (logits,) = model(volume)
@@ -102,6 +103,6 @@ def _probe(model: MPFKANSC, volume: Tensor) -> dict[int, _Stage]:
     gradients = dict(zip(outputs, torch.autograd.grad(log_odds, list(outputs.values())), strict=True))
 
     def planes(found: dict[tuple[int, str], Tensor], stage: int) -> Tensor:
-        return torch.cat([found[stage, plane].detach() for plane in PLANES])
+        return torch.cat([found[stage, plane].detach() for plane in model.backbones])
 
     return {stage: _Stage(planes(outputs, stage), planes(gradients, stage)) for stage in stages}

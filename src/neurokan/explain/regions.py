@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 
 from neurokan.explain.methods import METHODS
-from neurokan.models.mpf_kansc import PLANES
 from neurokan.space.atlas import Atlas, aal3
 from neurokan.space.volume import Array, Grid, Volume, save_volume
 from neurokan.training.runs import Run
@@ -35,7 +34,10 @@ def group_maps(run: Run, grid: Grid) -> dict[tuple[str, str], Volume]:
         planes = _unit_peak(np.mean(folds, axis=0))
         cell = method.cell_voxels
         affine = grid.affine @ nib.affines.from_matvec(cell * np.eye(3), [(cell - 1) / 2] * 3)
-        for plane, data in {FUSED: planes.sum(0), **dict(zip(PLANES, planes, strict=True))}.items():
+        for plane, data in {
+            FUSED: planes.sum(0),
+            **dict(zip(saved[0]["planes"].tolist(), planes, strict=True)),
+        }.items():
             maps[name, plane] = Volume(data.astype(np.float32), affine)
     return maps
 

@@ -1,6 +1,7 @@
 """MPF-KANSC: a 3D backbone and KAN-guided attention for each plane, fused and classified by patch."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -11,7 +12,7 @@ from neurokan.models.kan import KAN
 # The order in which each branch takes the axes of a RAS volume; the one across its slices is last.
 PLANES = {"axial": (0, 1, 2), "coronal": (0, 2, 1), "sagittal": (1, 2, 0)}
 PATCH_VOXELS = 32
-_CHANNELS = 256
+_CHANNELS, _HIDDEN = 256, 32
 
 Axes = tuple[int, int, int]
 
@@ -75,25 +76,46 @@ class Backbone(nn.Sequential):
 
 
 class KANSC(nn.Module):
-    """Spatial attention from a convolution, then channel attention from a KAN."""
+    """Spatial attention from a convolution, then channel attention from a KAN or a perceptron."""
 
-    def __init__(self) -> None:
+    def __init__(self, attention: str, pooling: str) -> None:
         super().__init__()
         self.spatial = nn.Conv3d(2, 1, 3, padding=1)
-        self.channel = KAN([_CHANNELS, 32, _CHANNELS], grid_size=8)
+        self.channel = (
+            KAN([_CHANNELS, _HIDDEN, _CHANNELS], grid_size=8)
+            if attention == "kan"
+            else nn.Sequential(nn.Linear(_CHANNELS, _HIDDEN), nn.ReLU(), nn.Linear(_HIDDEN, _CHANNELS))
+        )
+        self.with_maximum = pooling == "max+mean"
 
     def forward(self, x: Tensor) -> Tensor:
         x = x * self.spatial(torch.stack([x.amax(1), x.mean(1)], dim=1)).sigmoid()
-        return x * self.channel(x.mean((2, 3, 4))).sigmoid()[..., None, None, None]
+        weights = self.channel(x.mean((2, 3, 4)))
+        if self.with_maximum:
+            weights = weights + self.channel(x.amax((2, 3, 4)))
+        return x * weights.sigmoid()[..., None, None, None]
 
 
 class MPFKANSC(nn.Module):
     """Maps RAS volumes (scans, 1, X, Y, Z) to logits (scans, classes). Sides are padded to 32s."""
 
-    def __init__(self, classes: int = 2) -> None:
+    def __init__(
+        self,
+        classes: int = 2,
+        planes: Sequence[str] = tuple(PLANES),
+        attention: Literal["kan", "mlp", "none"] = "kan",
+        pooling: Literal["mean", "max+mean"] = "mean",
+    ) -> None:
         super().__init__()
-        self.backbones = nn.ModuleDict({plane: Backbone(axes) for plane, axes in PLANES.items()})
-        self.kansc = nn.ModuleDict({plane: KANSC() for plane in PLANES})
+        # A plane's second branch is `axial-2`.
+        branches = {
+            f"{plane}-{planes[: at + 1].count(plane)}".removesuffix("-1"): plane
+            for at, plane in enumerate(planes)
+        }
+        self.backbones = nn.ModuleDict({name: Backbone(PLANES[plane]) for name, plane in branches.items()})
+        self.kansc = nn.ModuleDict(
+            {name: nn.Identity() if attention == "none" else KANSC(attention, pooling) for name in branches}
+        )
         self.patch_attention = nn.Sequential(
             nn.Linear(_CHANNELS, 64), nn.ReLU(), nn.Linear(64, 1), nn.Sigmoid()
         )
@@ -103,7 +125,7 @@ class MPFKANSC(nn.Module):
         spare = [-side % PATCH_VOXELS for side in reversed(volumes.shape[2:])]
         if any(spare):
             volumes = F.pad(volumes, [amount for far_side in spare for amount in (0, far_side)])
-        first, *others = (self.kansc[plane](self.backbones[plane](volumes)) for plane in PLANES)
+        first, *others = (self.kansc[name](backbone(volumes)) for name, backbone in self.backbones.items())
         features = sum(others, first).flatten(2).transpose(1, 2)
         with torch.autocast(volumes.device.type, enabled=False):
             attention = self.patch_attention(features)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from scipy.stats import chi2_contingency
 
 from neurokan.report.cohort import breakdowns
-from neurokan.report.study import Study
+from neurokan.report.study import Result, Study
 
 _FEW_SUBJECTS = 30
 _CONFOUNDED_P = 0.01
@@ -16,6 +16,10 @@ def cautions(study: Study) -> Iterator[str]:
         yield "The scans are synthetic. They test the pipeline, and say nothing about Alzheimer's disease."
     if study.index.caveat:
         yield f"The labels follow {study.index.caveat}."
+    if study.settings.training.shuffle_labels:
+        yield "The labels were shuffled, as a control. Every figure should be at chance."
+    if study.settings.training.flip:
+        yield "Training mirrored the scans, so the maps say nothing about left and right."
     if len(study.failed):
         yield f"{len(study.failed)} of {len(study.qc)} scans failed quality control and were not used."
     if overruled := study.qc["note"].str.startswith("overruled").sum():
@@ -33,7 +37,25 @@ def cautions(study: Study) -> Iterator[str]:
         share = sizes[largest] / sum(sizes.values())
         if sizes[largest] > 1.5 * min(sizes.values()):
             yield f"{task}: the classes are uneven. Always answering {largest} has accuracy {share:.2f}."
+        yield from _comparisons(study, result)
         yield from _confounds(study, task)
+
+
+def _comparisons(study: Study, result: Result) -> Iterator[str]:
+    task, gaps = result.run.task, result.differences.set_index(["metric", "experiment"])["high"]
+    if unbeaten := [name for name in result.baselines if not gaps["auc", name] < 0]:
+        yield f"{task}: the network does not clearly beat the baseline {' or '.join(unbeaten)}."
+    by_fold = result.breakdowns.query("by == 'fold' and metric == 'auc'")["value"]
+    if lacking := len(result.run.folds) - by_fold.count():
+        yield (
+            f"{task}: {lacking} of {len(result.run.folds)} folds test under two classes, so their own AUC "
+            "cannot be estimated. The pooled figures use all their subjects."
+        )
+    if lone := [name for name, size in result.class_sizes.items() if size == 1]:
+        yield f"{task}: {lone[0]} has one subject, so its recall cannot be estimated."
+    source = study.settings.transfer.get(task)
+    if source in study.index.tasks and not result.started_from:
+        yield f"{task}: it shares people with {source}, so it started from random weights instead."
 
 
 def _confounds(study: Study, task: str) -> Iterator[str]:

@@ -5,19 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from neurokan.cohort.cells import number
-from neurokan.cohort.table import column_key
+from neurokan.cohort.covariates import MEASURES, known_covariates
 
-_SPELLINGS = {
-    "sex": ("sex", "gender", "ptgender"),
-    "age": ("age", "agebl"),
-    "education": ("education", "educationlevel", "pteducat"),
-    "MMSE": ("mmse", "mmscore"),
-    "phase": ("phase", "originalstudy"),
-    "field strength": ("fieldstrength",),
-    "site": ("site",),
-}
-_MEASURES = ("age", "education", "MMSE")
 _GROUPINGS = ("phase", "field strength", "site")
 _LABEL_ORDER = {"CN": 0, "sMCI": 1, "pMCI": 2, "AD": 3}
 
@@ -35,14 +24,8 @@ def usable_people(scans: pd.DataFrame, qc: pd.DataFrame) -> pd.DataFrame:
     """Each subject with a scan that passed QC: its label, and the covariates that the report knows."""
     # Both tables list the cohort's scans in one order; `image` differs where a fallback was used.
     people = scans[(qc["status"] == "ok").to_numpy()].drop_duplicates("subject")
-    columns = {column_key(name): name for name in people}
-    known = {
-        name: people[found[0]]
-        for name, keys in _SPELLINGS.items()
-        if (found := [columns[key] for key in keys if key in columns]) and people[found[0]].any()
-    }
     order = people["label"].map(lambda label: (_LABEL_ORDER.get(label, -1), label)).sort_values().index
-    return people[["subject", "label"]].assign(**known).loc[order]
+    return people[["subject", "label"]].join(known_covariates(people), on="subject").loc[order]
 
 
 def demographics(people: pd.DataFrame) -> pd.DataFrame:
@@ -54,12 +37,10 @@ def demographics(people: pd.DataFrame) -> pd.DataFrame:
 
         yield "Subjects", str(len(group))
         if "sex" in group:
-            male, female = (
-                group["sex"].str.lower().isin([word, word[0]]).sum() for word in ("male", "female")
-            )
+            male, female = ((group["sex"] == sex).sum() for sex in ("male", "female"))
             yield "Male / female", counted(f"{male} / {female}", male + female)
-        for name in group.columns.intersection(_MEASURES):
-            values = group[name].map(number).dropna()
+        for name in group.columns.intersection(MEASURES):
+            values = group[name].dropna()
             spread = f" ± {values.std():.1f}" if len(values) > 1 else ""
             yield name[0].upper() + name[1:], counted(f"{values.mean():.1f}{spread}", len(values))
 
@@ -70,7 +51,7 @@ def demographics(people: pd.DataFrame) -> pd.DataFrame:
 def breakdowns(people: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """Subjects by label, for each value of each grouping that is known."""
     return {
-        name: pd.crosstab(people[name].replace("", "unknown"), people["label"])[people["label"].unique()]
+        name: pd.crosstab(people[name].fillna("unknown"), people["label"])[people["label"].unique()]
         for name in _GROUPINGS
         if name in people
     }

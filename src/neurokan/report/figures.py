@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy import ndimage
+from scipy.stats import binomtest
 from sklearn.metrics import roc_curve
 
 from neurokan.report.study import Result
@@ -33,8 +34,37 @@ def roc(result: Result) -> Figure:
         if (index or len(result.run.classes) > 2) and result.class_sizes[name]:
             false_rate, true_rate, _ = roc_curve(result.targets == index, result.probabilities[:, index])
             axes.plot(false_rate, true_rate, label=name, linewidth=1.8)
+    if len(result.run.classes) == 2 and all(result.class_sizes.values()):
+        axes.lines[-1].set_label("MPF-KANSC")
+        for name, colour in zip(result.baselines, (ORANGE, GREY), strict=False):
+            tested = result.predictions[name]
+            false_rate, true_rate, _ = roc_curve(tested["target"], tested[result.run.columns[1]])
+            axes.plot(false_rate, true_rate, label=name, color=colour, linewidth=1, linestyle="--")
     axes.set(xlabel="1 − specificity", ylabel="Sensitivity", aspect="equal")
     axes.legend(loc="lower right")
+    return figure
+
+
+def calibration(result: Result) -> Figure:
+    """Subjects in groups of equal size, by their probability of not being a control."""
+    figure = Figure()
+    axes, risk = figure.subplots(), 1 - result.probabilities[:, 0]
+    groups = np.array_split(risk.argsort(), int(np.clip(len(risk) // 20, 3, 10)))
+    groups = [group for group in groups if len(group)]
+    tests = [binomtest(int(np.count_nonzero(result.targets[group])), len(group)) for group in groups]
+    shares = np.array([test.statistic for test in tests])
+    limits = np.array([test.proportion_ci(method="wilson") for test in tests]).T
+    axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
+    axes.errorbar(
+        [risk[group].mean() for group in groups],
+        shares,
+        abs(limits - shares),
+        fmt="o-",
+        color=BLUE,
+        linewidth=1,
+        markersize=4,
+    )
+    axes.set(xlabel="Predicted probability", ylabel=f"Share not {result.run.classes[0]}", aspect="equal")
     return figure
 
 

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from neurokan import __version__
 from neurokan.explain.methods import METHODS
-from neurokan.report import cohort, figures
+from neurokan.report import cohort, figures, performance
 from neurokan.report.cautions import cautions
 from neurokan.report.study import Result, Study
 
@@ -27,6 +27,7 @@ def render(study: Study) -> str:
             figure = make(result)
             # A figure copied out of the page keeps its labels.
             marks = ["synthetic"] * study.synthetic + ["loose labels"] * bool(study.index.caveat)
+            marks += ["shuffled labels"] * study.settings.training.shuffle_labels
             figure.text(0.01, 0.01, ", ".join(marks), color=figures.ORANGE, fontsize=8)
             figure.savefig(buffer, format="png", dpi=180)
         return _data_uri("png", buffer.getvalue())
@@ -52,6 +53,7 @@ def render(study: Study) -> str:
         picture=lambda name: _data_uri("jpeg", (study.derivatives / name).read_bytes()),
         draw=draw,
         figures=figures,
+        performance=performance,
         methods=METHODS,
         versions={"neurokan": __version__} | {tool: version(tool) for tool in _TOOLS},
     )

@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from neurokan.cohort.index import CohortIndex, read_index
+from neurokan.config.experiments import BASELINES, MAIN
 from neurokan.config.settings import Settings
-from neurokan.evaluation.metrics import Estimate, confusion, targets_and_probabilities
+from neurokan.evaluation.metrics import Estimate, confusion
 from neurokan.files import read_json
 from neurokan.preprocess.usable import SCORES
 from neurokan.report.cohort import usable_people
@@ -19,15 +20,35 @@ from neurokan.training.runs import Run
 
 @dataclass(frozen=True)
 class Result:
-    """One experiment on one task."""
+    """The main model on one task, with the other experiments beside it."""
 
     run: Run
-    metrics: dict[str, Estimate]
-    targets: Array
-    probabilities: Array
+    all_metrics: pd.DataFrame
+    differences: pd.DataFrame
+    breakdowns: pd.DataFrame
+    predictions: dict[str, pd.DataFrame]
+    """Of the first repeat, by experiment."""
+    started_from: list[str]
     histories: list[pd.DataFrame]
     regions: pd.DataFrame
     saliency: Volume
+
+    @property
+    def metrics(self) -> dict[str, Estimate]:
+        own = self.all_metrics[self.all_metrics["experiment"] == MAIN]
+        return {row.metric: Estimate(row.value, row.low, row.high) for row in own.itertuples()}
+
+    @property
+    def baselines(self) -> list[str]:
+        return [name for name in BASELINES if name in self.predictions]
+
+    @property
+    def targets(self) -> Array:
+        return self.predictions[MAIN]["target"].to_numpy()
+
+    @property
+    def probabilities(self) -> Array:
+        return self.predictions[MAIN][self.run.columns].to_numpy()
 
     @property
     def confusion(self) -> Array:
@@ -88,21 +109,28 @@ class Study:
 
 def read_study(runs: list[Run], settings: Settings, **files: Path) -> Study:
     splits, regions = read_tsv(files["splits"]), read_tsv(files["regions"], ["score", "rank", "region_id"])
-    metrics = read_tsv(files["metrics"], Estimate._fields)
+    metrics, breakdowns = (read_tsv(files[name], Estimate._fields) for name in ("metrics", "breakdowns"))
+    differences = read_tsv(files["differences"], [*Estimate._fields, "spread"])
 
     def read_result(run: Run) -> Result:
-        def own(table: pd.DataFrame) -> pd.DataFrame:
-            return table[(table["experiment"] == run.experiment) & (table["task"] == run.task)]
+        def of_task(table: pd.DataFrame) -> pd.DataFrame:
+            return table[table["task"] == run.task]
 
+        tested = {other.experiment: other.out_of_fold(splits) for other in runs if other.task == run.task}
+        starts = (read_json(fold.about)["started_from"] for fold in run.folds)
         return Result(
             run,
-            {row.metric: Estimate(row.value, row.low, row.high) for row in own(metrics).itertuples()},
-            *targets_and_probabilities(run, splits),
+            of_task(metrics),
+            of_task(differences),
+            of_task(breakdowns[breakdowns["experiment"] == MAIN]),
+            {name: table[table["repeat"] == table["repeat"].min()] for name, table in tested.items()},
+            sorted(set(filter(None, starts))),
             [read_tsv(fold.history, ["epoch", "train_loss", "validation_loss"]) for fold in run.folds],
-            own(regions),
+            of_task(regions),
             load_volume(run.saliency_map),
         )
 
+    mains = [run for run in runs if run.experiment == MAIN]
     return Study(
         settings=settings,
         scans=read_tsv(files["scans"]),
@@ -111,6 +139,6 @@ def read_study(runs: list[Run], settings: Settings, **files: Path) -> Study:
         derivatives=files["qc"].parent,
         index=read_index(files["index_file"]),
         splits=splits,
-        results=[read_result(run) for run in runs],
-        devices=sorted({read_json(fold.about)["device"] for run in runs for fold in run.folds}),
+        results=[read_result(run) for run in mains],
+        devices=sorted({read_json(fold.about)["device"] for run in mains for fold in run.folds}),
     )

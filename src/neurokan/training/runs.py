@@ -3,10 +3,12 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from neurokan.tables import read_tsv
+from neurokan.space.volume import Array
+from neurokan.tables import read_tsv, write_tsv
 
 
 class Fold(BaseModel):
@@ -35,14 +37,37 @@ class Fold(BaseModel):
     def saliency(self) -> Path:
         return self.folder / "saliency.npz"
 
+    @property
+    def columns(self) -> list[str]:
+        return [f"p_{name}" for name in self.classes]
+
+    def _rows(self, splits: pd.DataFrame) -> pd.DataFrame:
+        return splits[(splits["task"] == self.task) & (splits["fold"].astype(int) == self.number)]
+
+    def repeat(self, splits: pd.DataFrame) -> int:
+        return int(self._rows(splits)["repeat"].iloc[0])
+
     def members(self, splits: pd.DataFrame, role: str) -> pd.DataFrame:
         """The subjects that have this role here, with their `person` and their class index, `target`."""
-        rows = splits[(splits["task"] == self.task) & (splits["fold"].astype(int) == self.number)]
+        rows = self._rows(splits)
         rows = rows[rows["role"] == role]
-        return rows.assign(target=rows["class"].map(self.classes.index))
+        return rows.assign(target=rows["class"].map(self.classes.index).astype(int))
 
     def targets(self, splits: pd.DataFrame, role: str) -> dict[str, int]:
         return self.members(splits, role).set_index("subject")["target"].to_dict()
+
+    def write_predictions(self, subjects: list[str], probabilities: Array) -> None:
+        """A row for each subject, from one for each of their scans."""
+        table = (
+            pd.DataFrame(probabilities, columns=self.columns)
+            .groupby(pd.Index(subjects, name="subject"))
+            .mean()
+        )
+        table.insert(0, "predicted", np.array(self.classes)[table.to_numpy().argmax(1)])
+        write_tsv(self.predictions, table.reset_index())
+
+    def tested(self, splits: pd.DataFrame) -> pd.DataFrame:
+        return self.members(splits, "test").merge(read_tsv(self.predictions, self.columns), on="subject")
 
 
 class Run(BaseModel):
@@ -65,11 +90,12 @@ class Run(BaseModel):
             if folder.name.removeprefix("fold-").isdigit():
                 shutil.rmtree(folder)
 
+    @property
+    def columns(self) -> list[str]:
+        return self.folds[0].columns
+
     def out_of_fold(self, splits: pd.DataFrame) -> pd.DataFrame:
-        """Each person once: `target`, and the probabilities from the fold that held them out."""
-        columns = [f"p_{name}" for name in self.classes]
-        tested = pd.concat(
-            fold.members(splits, "test").merge(read_tsv(fold.predictions, columns), on="subject")
-            for fold in self.folds
-        )
-        return tested.groupby(["person", "target"])[columns].mean().reset_index("target")
+        """Each person once in each `repeat`: `target`, and probabilities from the fold that held them out."""
+        tested = pd.concat(fold.tested(splits) for fold in self.folds).astype({"repeat": int})
+        summary = {"subject": "first", **dict.fromkeys(self.columns, "mean")}
+        return tested.groupby(["repeat", "person", "target"], as_index=False).agg(summary)

@@ -4,9 +4,9 @@ import math
 
 _RISE_SHARE = 0.25
 _FLOOR = 0.04
-# The paper's 20 and 20 of 100 epochs, as shares, so that a short run uses the constraint too.
+# The paper's 20 of 100 epochs, as a share, so that a short run uses the constraint too.
 _UNCONSTRAINED_SHARE = 0.2
-_RAMP_SHARE = 0.2
+_HALVINGS = 5
 
 
 def one_cycle(step: int, steps: int) -> float:
@@ -17,7 +17,12 @@ def one_cycle(step: int, steps: int) -> float:
     return (1 + math.cos(math.pi * (progress - _RISE_SHARE) / (1 - _RISE_SHARE))) / 2
 
 
-def constraint_ramp(epoch: int, epochs: int) -> float:
+def halving(step: int, steps: int) -> float:
+    """The paper's schedule: 1 for the first fifth of the run, then half as much for each further fifth."""
+    return 0.5 ** (_HALVINGS * step // steps)
+
+
+def constraint_ramp(epoch: int, epochs: int, ramp_share: float) -> float:
     """The share of the constraint's weight in an epoch counted from 1."""
-    ramp = max(1, round(_RAMP_SHARE * epochs))
-    return min(1.0, max(0, epoch - round(_UNCONSTRAINED_SHARE * epochs)) / ramp)
+    free = round(_UNCONSTRAINED_SHARE * epochs)
+    return min(1.0, max(0, epoch - free) / max(1, min(epochs - free, round(ramp_share * epochs))))

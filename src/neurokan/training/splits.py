@@ -1,13 +1,13 @@
-"""Stratified folds by subject, each with a validation split inside its training part."""
+"""Each person's role in each fold: stratified and by chance, or as given."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
 
-from neurokan.cohort.tasks import Task, shortage
+from neurokan.cohort.tasks import Roles, Task, shortage
 from neurokan.errors import InputError
 
 # The person in a BIDS, ADNI or OASIS name, which a file's name often extends with a visit.
@@ -15,40 +15,100 @@ _PERSON = re.compile(r"sub-[a-z0-9]+(?=_)|\d{3}_s_\d{4,5}|oas\d_\d{4}")
 
 
 def make_splits(
-    scans: pd.DataFrame, tasks: Mapping[str, Task], folds: int, validation_share: float, seed: int
+    scans: pd.DataFrame,
+    tasks: Mapping[str, Task],
+    folds: int,
+    validation_share: float,
+    seed: int,
+    repeats: int = 1,
+    shuffle_labels: bool = False,
 ) -> pd.DataFrame:
-    """Roles for `scans` (subject, label, source_sha256): task, fold, subject, role, class, person."""
+    """From `scans` (subject, label, source_sha256) to task, fold, subject, role, class, person and repeat.
+
+    Folds are numbered on through the repeats, each of which takes the next seed.
+    """
     subjects = scans.assign(person=scans["subject"].map(_persons(scans))).drop_duplicates("subject")
     parts = []
     for name, task in tasks.items():
         members = subjects.assign(of=subjects["label"].map(task.class_of)).dropna(subset="of")
         persons = members.drop_duplicates("person").set_index("person")["of"].sort_index()
-        if problem := shortage(name, task, persons):
-            raise InputError(
-                f"{problem} That is after QC (see preprocessed/qc.tsv), with copies counted once. "
-                f"Add subjects, or leave the task out with --set 'tasks.{name}={{}}'."
+        _require_enough(name, task, persons, 0 if task.folds else folds)
+        number = 0
+        for turn in range(repeats):
+            rng = np.random.default_rng(seed + turn)
+            if shuffle_labels:
+                persons = pd.Series(rng.permutation(persons), persons.index)
+                members = members.assign(of=members["person"].map(persons))
+            plan = (
+                _given(name, task.folds, members, turn) if task.folds else _dealt(persons, folds, turn, rng)
             )
-        if folds > len(persons):
+            for repeat, role in plan:
+                number += 1
+                if (role == "train").sum() < 2:
+                    raise InputError(f"Fold {number} of task {name} has under two subjects to train on.")
+                columns = {
+                    "subject": members["subject"],
+                    "role": members["person"].map(_with_validation(role, persons, validation_share, rng)),
+                    "class": members["of"],
+                    "person": members["person"],
+                    "repeat": repeat,
+                }
+                parts.append(pd.DataFrame({"task": name, "fold": number, **columns}).dropna(subset="role"))
+    splits = pd.concat(parts, ignore_index=True)
+    tested = (
+        splits["class"].where(splits["role"] == "test").groupby([splits["task"], splits["repeat"]]).nunique()
+    )
+    if (tested < 2).any():
+        raise InputError(
+            f"The folds of task {tested.idxmin()[0]} have test subjects of only one class, or none."
+        )
+    return splits
+
+
+def _require_enough(name: str, task: Task, persons: pd.Series, folds: int) -> None:
+    if problem := shortage(name, task, persons):
+        raise InputError(
+            f"{problem} That is after QC (see preprocessed/qc.tsv), with copies counted once. "
+            f"Add subjects, or leave the task out with --set 'tasks.{name}={{}}'."
+        )
+    if folds > len(persons):
+        raise InputError(f"Task {name} has {len(persons)} subjects for {folds} folds. Lower training.folds.")
+
+
+def _dealt(
+    persons: pd.Series, folds: int, turn: int, rng: np.random.Generator
+) -> Iterator[tuple[int, pd.Series]]:
+    """Dealing the classes out like cards evens the folds in size and class, however small a class is."""
+    deck = persons.sample(frac=1, random_state=rng).sort_values(kind="stable")
+    for fold in range(folds):
+        yield turn + 1, pd.Series(np.where(np.arange(len(deck)) % folds == fold, "test", "train"), deck.index)
+
+
+def _given(
+    name: str, folds: list[Roles], members: pd.DataFrame, turn: int
+) -> Iterator[tuple[int, pd.Series]]:
+    for fold in folds:
+        listed = members.assign(role=members["subject"].map(fold.of)).dropna(subset="role")
+        roles = listed.drop_duplicates(["person", "role"])
+        if len(torn := roles[roles.duplicated("person", keep=False)].sort_values("person").head(2)):
+            first, second = (f"{row.subject} ({row.role})" for row in torn.itertuples())
             raise InputError(
-                f"Task {name} has {len(persons)} subjects for {folds} folds. Lower training.folds."
+                f"In the given folds of task {name}, {first} and {second} are one person, by their ids or "
+                "their identical images. Put them together, or remove one."
             )
-        rng = np.random.default_rng(seed)
-        # Dealing the classes out like cards evens the folds in size and class, however small a class is.
-        deck = persons.sample(frac=1, random_state=rng).sort_values(kind="stable")
-        test_fold = np.arange(len(deck)) % folds
-        for fold in range(folds):
-            role = pd.Series(np.where(test_fold == fold, "test", "train"), deck.index)
-            for _, same in deck[test_fold != fold].groupby(deck):
-                held_back = min(len(same) - 1, max(1, round(validation_share * len(same))))
-                role[same.sample(held_back, random_state=rng).index] = "validation"
-            columns = {
-                "subject": members["subject"],
-                "role": members["person"].map(role),
-                "class": members["of"],
-                "person": members["person"],
-            }
-            parts.append(pd.DataFrame({"task": name, "fold": fold + 1, **columns}))
-    return pd.concat(parts, ignore_index=True)
+        yield turn * folds[-1].repeat + fold.repeat, roles.set_index("person")["role"].sort_index()
+
+
+def _with_validation(
+    role: pd.Series, persons: pd.Series, share: float, rng: np.random.Generator
+) -> pd.Series:
+    if not share or (role == "validation").any():
+        return role
+    role, training = role.copy(), persons[role.index[role == "train"]]
+    for _, same in training.groupby(training):
+        held_back = min(len(same) - 1, (role == "train").sum() - 2, max(1, round(share * len(same))))
+        role[same.sample(held_back, random_state=rng).index] = "validation"
+    return role
 
 
 def _persons(scans: pd.DataFrame) -> dict[str, str]:

@@ -3,33 +3,24 @@
 import logging
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 from torch.nn import functional as F
 
-from neurokan.files import atomic, read_json, write_json
-from neurokan.space.volume import Array, Grid, Volume, load_volume
+from neurokan.files import atomic, write_json
+from neurokan.space.volume import Volume, load_volume
 
-_BRIGHT_PERCENTILE = 99.5
+_BRIGHT_PERCENTILE = {"percentile": 99.5, "maximum": 100}
 _LIMIT = 2.0
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class VolumeStack:
-    volumes: Array
-    """(scans, X, Y, Z)"""
-    subjects: list[str]
-    grid: Grid
-
-
-def network_input(volume: Volume, voxel_mm: float | None) -> Volume:
+def network_input(volume: Volume, voxel_mm: float | None, scaling: str = "percentile") -> Volume:
     """Scaled by its own bright tissue, so that neither a hot voxel nor another scan changes it."""
-    bright = np.percentile(np.abs(volume.data[volume.data != 0]), _BRIGHT_PERCENTILE)
+    bright = np.percentile(np.abs(volume.data[volume.data != 0]), _BRIGHT_PERCENTILE[scaling])
     data = np.clip(volume.data / bright, -_LIMIT, _LIMIT).astype(np.float32)
     factors = np.maximum(1, (voxel_mm or 0) / volume.grid.voxel_mm)
     grid = volume.grid.rescaled(tuple(max(1, round(side)) for side in data.shape / factors))
@@ -39,7 +30,12 @@ def network_input(volume: Volume, voxel_mm: float | None) -> Volume:
 
 
 def write_stack(
-    path: Path, subjects: Sequence[str], files: Sequence[Path], voxel_mm: float | None, threads: int = 1
+    path: Path,
+    subjects: Sequence[str],
+    files: Sequence[Path],
+    voxel_mm: float | None,
+    threads: int = 1,
+    scaling: str = "percentile",
 ) -> None:
     """Write the array to `path`, and its subjects and affine to a JSON file beside it."""
     grid = network_input(load_volume(files[0]), voxel_mm).grid
@@ -47,15 +43,9 @@ def write_stack(
         stack = np.lib.format.open_memmap(scratch, "w+", np.float16, (len(files), *grid.shape))
 
         def store(row: int) -> None:
-            stack[row] = network_input(load_volume(files[row]), voxel_mm).data
+            stack[row] = network_input(load_volume(files[row]), voxel_mm, scaling).data
 
         for done, _ in enumerate(pool.map(store, range(len(files))), 1):
             log.info("volume %d/%d", done, len(files))
         stack.flush()
     write_json(path.with_suffix(".json"), {"subjects": list(subjects), "affine": grid.affine.tolist()})
-
-
-def read_stack(path: Path) -> VolumeStack:
-    # Copy-on-write, because PyTorch wants arrays that it could write to.
-    volumes, about = np.load(path, mmap_mode="c"), read_json(path.with_suffix(".json"))
-    return VolumeStack(volumes, about["subjects"], Grid(volumes.shape[1:], np.array(about["affine"])))

@@ -1,0 +1,87 @@
+"""Folds that do not come from chance: the user's own table of splits, or one fold for each site."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from neurokan.cohort.cells import is_missing, whole_number
+from neurokan.cohort.listing import File
+from neurokan.cohort.names import name_key, natural_order
+from neurokan.cohort.table import Kind, column_key, describe_unknown, read_tables
+from neurokan.cohort.tasks import Roles, Task
+from neurokan.errors import InputError
+
+_SPLITS = Kind("splits", [["subject"], ("fold", "role")], {"task", "repeat", "fold", "subject", "role"})
+_ROLES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
+_ROLES |= dict.fromkeys(("validation", "valid", "val"), "validation")
+
+
+def with_given_folds(
+    tasks: dict[str, Task], scans: pd.DataFrame, splits: Path | None, leave_out: str | None
+) -> dict[str, Task]:
+    if splits and leave_out:
+        raise InputError("training.splits and training.leave_out both make the folds. Set only one.")
+    people = scans.drop_duplicates("subject").set_index("subject")
+    given = {}
+    for name, task in tasks.items():
+        members = people[people["label"].isin(task.class_of)]
+        if splits:
+            task = task.model_copy(update={"folds": _from_table(splits, name, list(members.index))})
+        elif leave_out:
+            task = task.model_copy(update={"folds": _by_column(members, leave_out)})
+        given[name] = task
+    return given
+
+
+def _each_tested(fold_of: dict[str, str], repeat: int = 1) -> list[Roles]:
+    return [
+        Roles(
+            repeat=repeat,
+            of={subject: "test" if own == fold else "train" for subject, own in fold_of.items()},
+        )
+        for fold in sorted(set(fold_of.values()) - {""}, key=natural_order)
+    ]
+
+
+def _by_column(members: pd.DataFrame, wanted: str) -> list[Roles]:
+    """Subjects without a value are only trained on."""
+    columns = {column_key(name): name for name in members}
+    if column_key(wanted) not in columns:
+        raise InputError(
+            f"training.leave_out names {wanted}, which is no column of the cohort ({', '.join(members)})."
+        )
+    values = members[columns[column_key(wanted)]]
+    if len(folds := _each_tested(values.mask(values.map(is_missing), "").to_dict())) < 2:
+        raise InputError(f"training.leave_out needs subjects with at least two values of {wanted}.")
+    return folds
+
+
+def _from_table(path: Path, task: str, subjects: list[str]) -> list[Roles]:
+    """With a column `role`, a row gives a subject's role in a fold; without, the fold that tests them."""
+    file = File(path.parent, path.name)
+    if not (tables := read_tables(file, [_SPLITS])):
+        raise InputError(f"{path} has no header row with subject, and fold or role. {describe_unknown(file)}")
+    table, spelled = tables[0], {name_key(subject): subject for subject in subjects}
+    has_roles = "role" in table.headings
+    groups: dict[tuple[int, str], dict[str, str]] = {}
+    for line, row in table.rows.items():
+        if (row.get("task") or task) != task or not (subject := spelled.get(name_key(row["subject"]))):
+            continue
+        fold = str(whole_number(row.get("fold", "1")) or row["fold"])
+        if has_roles and row["role"].lower() not in _ROLES:
+            table.refuse(line, f"the role is {row['role']!r}. Write train, validation or test.")
+        value = _ROLES[row["role"].lower()] if has_roles else fold
+        group = groups.setdefault((whole_number(row.get("repeat", "")) or 1, fold * has_roles), {})
+        if group.setdefault(subject, value) != value:
+            table.refuse(line, f"{subject} is listed twice, as {group[subject]} and as {value}. Keep one.")
+    if not groups:
+        raise InputError(
+            f"{path} has no row for a subject of the task {task}. Add them, or leave the task out with "
+            f"--set 'tasks.{task}={{}}'."
+        )
+    folds = []
+    for (repeat, _), group in sorted(
+        groups.items(), key=lambda item: (item[0][0], natural_order(item[0][1]))
+    ):
+        folds += [Roles(repeat=repeat, of=group)] if has_roles else _each_tested(group, repeat)
+    return folds

@@ -1,0 +1,57 @@
+"""How two models differ on the same subjects."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from neurokan.evaluation.metrics import Estimate, from_confusion
+from neurokan.space.volume import Array
+
+_DRAWS = 2000
+_PRIOR_SUBJECTS = 0.5
+
+
+def paired_differences(
+    targets: Array, firsts: Sequence[Array], seconds: Sequence[Array]
+) -> dict[str, Estimate]:
+    """Each metric of the first model less the second's; both are given as probabilities for each repeat.
+
+    The interval is a Bayesian bootstrap of subjects within classes. For each model, half a subject whom only
+    it gets right joins each class, so that two perfect models are not certainly equal.
+    """
+    classes, present = firsts[0].shape[1], np.unique(targets)
+    right, wrong = np.eye(classes)[present], np.eye(classes)[(present + 1) % classes]
+    padded = np.concatenate([targets, present, present])
+    real = np.arange(len(padded)) < len(targets)
+    weights = np.random.default_rng(0).gamma(np.where(real, 1, _PRIOR_SUBJECTS), size=(_DRAWS, len(padded)))
+    for target in present:
+        own = padded == target
+        weights[:, own] *= (targets == target).sum() / weights[:, own].sum(1, keepdims=True)
+    weights[0] = real  # the observed value
+
+    def mean_metrics(repeats: Sequence[Array], *prior: Array) -> dict[str, Array]:
+        each = [_weighted(padded, np.concatenate([one, *prior]), weights) for one in repeats]
+        return {metric: np.mean([one[metric] for one in each], axis=0) for metric in each[0]}
+
+    first, second = mean_metrics(firsts, right, wrong), mean_metrics(seconds, wrong, right)
+    estimates = {}
+    for metric in first:
+        value, *drawn = first[metric] - second[metric]
+        low, high = np.percentile(drawn, [2.5, 97.5])
+        estimates[metric] = Estimate(float(value), float(min(low, value)), float(max(high, value)))
+    return estimates
+
+
+def _weighted(targets: Array, probabilities: Array, weights: Array) -> dict[str, Array]:
+    """The metrics under each row of `weights`."""
+    classes, aucs = probabilities.shape[1], []
+    for target in [1] if classes == 2 else np.unique(targets):
+        own, scores = targets == target, probabilities[:, target]
+        wins = (np.sign(scores[own, None] - scores[~own]) + 1) / 2
+        aucs.append(
+            (weights[:, own] @ wins * weights[:, ~own]).sum(1)
+            / weights[:, own].sum(1)
+            / weights[:, ~own].sum(1)
+        )
+    cells = np.eye(classes**2)[targets * classes + probabilities.argmax(1)]
+    return {"auc": np.mean(aucs, axis=0), **from_confusion((weights @ cells).reshape(-1, classes, classes))}
