@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from neurokan.models.kan import KANLayer
-from neurokan.models.mpf_kansc import MPFKANSC, PLANES, Patches, PlaneConv, Stage
+from neurokan.models.mpf_kansc import MPFKANSC, PLANES, Backbone, Patches, PlaneConv, Stage
 
 
 class _Conv(PlaneConv):
@@ -18,12 +18,17 @@ class _Conv(PlaneConv):
 
 
 class _Stage(Stage):
-    def forward(self, x: Tensor) -> Tensor:
-        x = self.halve(x)
+    def forward(self, *parts: Tensor) -> Tensor:
+        x = self.halve(*parts)
         hidden = F.relu(self.first(x))
         if not self.grow:
             return F.relu(self.second(hidden))
         return torch.cat([x, F.relu(hidden + self.second(hidden))], dim=1)
+
+
+class _Backbone(Backbone):
+    def forward(self, x: Tensor) -> Tensor:
+        return nn.Sequential.forward(self, x)
 
 
 class _Splines(KANLayer):
@@ -40,7 +45,7 @@ class _Splines(KANLayer):
 class PlainMPFKANSC(MPFKANSC):
     def __init__(self) -> None:
         super().__init__()
-        plain = {PlaneConv: _Conv, Stage: _Stage, KANLayer: _Splines}
+        plain = {PlaneConv: _Conv, Stage: _Stage, Backbone: _Backbone, KANLayer: _Splines}
         for module in self.modules():
             module.__class__ = plain.get(type(module), type(module))
 

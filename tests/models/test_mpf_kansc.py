@@ -37,7 +37,8 @@ def test_turned_kernels_give_the_outputs_and_gradients_of_turned_volumes():
     for model in (ours, plain):
         patches = model.patches(volumes)
         hybrid_loss(patches, torch.tensor([0, 1]), 0.2).backward()
-        results.append([*patches, *(parameter.grad for parameter in model.parameters())])
+        gradients = (torch.zeros_like(one) if one.grad is None else one.grad for one in model.parameters())
+        results.append([*patches, *gradients])
     torch.testing.assert_close(*results, atol=1e-6, rtol=1e-5)
 
 

@@ -18,7 +18,7 @@ def small(num_classes):
 def test_a_users_network_an_ablation_and_the_baselines_share_the_folds(run, tmp_path):
     table = write_registered_study(tmp_path / "in", per_class=8)
     labels = ["CN", "AD"] * 4 + ["sMCI", "pMCI"] * 3 + ["sMCI"] * 2
-    pd.read_csv(table).assign(label=labels, site=list("xxyy") * 4, age=range(55, 87, 2)).to_csv(
+    pd.read_csv(table, dtype=str).assign(label=labels, site=list("xxyy") * 4, age=range(55, 87, 2)).to_csv(
         table, index=False
     )
     (tmp_path / "mine.py").write_text(NETWORK)

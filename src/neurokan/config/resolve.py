@@ -66,9 +66,7 @@ def _experiment(name: str, own: Config, config: Config, schema: Config, known: C
         raise InputError(f"Setting {prefix}training.{shared[0]}: all experiments share it; use `training`.")
     network = plain.get("network", MAIN)
     if network not in (MAIN, *BASELINES) and not re.fullmatch(r"\w+([.:]\w+)+", network):
-        raise InputError(
-            f"Setting {prefix}network: {network!r} is none of {MAIN}, {', '.join(BASELINES)} and module:Class."
-        )
+        raise InputError(f"Setting {prefix}network: {network!r} is neither a baseline nor module:Class.")
     return plain | overrides
 
 

@@ -1,7 +1,7 @@
 """MPF-KANSC: a 3D backbone and KAN-guided attention for each plane, fused and classified by patch."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -36,7 +36,8 @@ class PlaneConv(nn.Conv3d):
 
     def forward(self, x: Tensor) -> Tensor:
         kernel = self.weight.permute(self.turn).contiguous(memory_format=torch.channels_last_3d)
-        x = F.conv3d(x, kernel, self.bias, self.stride, self.padding)
+        # The batch normalisation that follows cancels the bias, whose gradient of zero is slow to compute.
+        x = F.conv3d(x, kernel, cast(Tensor, self.bias).detach(), self.stride, self.padding)
         # With one input channel the layout is ambiguous, and the convolution does not keep it.
         return x.contiguous(memory_format=torch.channels_last_3d)
 
@@ -55,12 +56,20 @@ class Stage(nn.Module):
         self.second = _normalised_conv(channels, channels, size, axes)
         self.grow = grow
 
-    def forward(self, x: Tensor) -> Tensor:
-        x = self.halve(x)
+    def forward(self, *parts: Tensor) -> Tensor:
+        return _joined(self.parts(*parts))
+
+    def parts(self, *parts: Tensor) -> list[Tensor]:
+        """The output's groups of channels, from the input's."""
+        x = _joined([self.halve(part) for part in parts])
         hidden = self.first(x).relu_()
         if not self.grow:
-            return self.second(hidden).relu_()
-        return torch.cat([x, self.second(hidden).add_(hidden).relu_()], dim=1)
+            return [self.second(hidden).relu_()]
+        return [x, self.second(hidden).add_(hidden).relu_()]
+
+
+def _joined(parts: list[Tensor]) -> Tensor:
+    return torch.cat(parts, dim=1) if len(parts) > 1 else parts[0]
 
 
 class Backbone(nn.Sequential):
@@ -73,6 +82,14 @@ class Backbone(nn.Sequential):
             Stage(nn.MaxPool3d(2), 128, 1, axes),
             Stage(nn.MaxPool3d(2), _CHANNELS, 1, axes, grow=False),
         )
+
+    def forward(self, x: Tensor) -> Tensor:
+        first, second, *later = self
+        # Pooling the first stage's parts before they are joined spares a copy of the largest features.
+        x = second(*cast(Stage, first).parts(x))
+        for stage in later:
+            x = stage(x)
+        return x
 
 
 class KANSC(nn.Module):

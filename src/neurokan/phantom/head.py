@@ -49,12 +49,24 @@ def make_head(
     rng = np.random.default_rng(seed)
     shape = tuple(int(n) for n in np.round(_FIELD_OF_VIEW_MM / voxel_mm))
     grid = Grid(shape, nib.affines.from_matvec(voxel_mm * np.eye(3), -_FIELD_OF_VIEW_MM / 2))
-    to_template = _pose(rng)
+    return _imaged(rng, grid, _pose(rng), regions, atrophy)
+
+
+def registered_brain(seed: int | Sequence[int], regions: Sequence[str], atrophy: float, grid: Grid) -> Volume:
+    """A brain as preprocessing would leave it, on any grid in MNI space."""
+    head = _imaged(np.random.default_rng(seed), grid, np.eye(4), regions, atrophy)
+    return head.scan.with_data(head.scan.data * head.mask.data / head.field.data)
+
+
+def _imaged(
+    rng: np.random.Generator, grid: Grid, to_template: Array, regions: Sequence[str], atrophy: float
+) -> Head:
+    shape = grid.shape
     body, brain = _body()
 
     to_body = (np.linalg.inv(_BODY.affine) @ to_template @ grid.affine).astype(np.float32)
     where = np.tensordot(to_body[:3, :3], np.indices(shape, np.float32), 1) + to_body[:3, 3, None, None, None]
-    where += _warp(rng, where, inside=ndimage.map_coordinates(brain, where, order=0))
+    where += _warp(rng, where, grid, inside=ndimage.map_coordinates(brain, where, order=0))
     tissue = ndimage.map_coordinates(body, where, order=1)
     mask = ndimage.map_coordinates(brain, where, order=0)
     lesion = np.zeros(shape, np.float32)
@@ -82,9 +94,9 @@ def _pose(rng: np.random.Generator) -> Array:
     return nib.affines.from_matvec(stretch @ rotation, _CENTRE_MNI + rng.uniform(-6, 6, 3))
 
 
-def _warp(rng: np.random.Generator, where: Array, inside: Array) -> Array:
+def _warp(rng: np.random.Generator, where: Array, grid: Grid, inside: Array) -> Array:
     """Smooth displacements in mm. Their affine part is taken out, so the pose stays the true matrix."""
-    knots = tuple(int(n) for n in _FIELD_OF_VIEW_MM // _WARP_WAVELENGTH_MM)
+    knots = tuple(int(n) for n in np.round(grid.voxel_mm * grid.shape) // _WARP_WAVELENGTH_MM)
     warp = np.stack([_smooth_noise(rng, inside.shape, knots) for _ in range(3)])
     levers = np.concatenate([where, np.ones_like(where[:1])])
     affine_part, *_ = np.linalg.lstsq(levers[:, inside].T[::20], warp[:, inside].T[::20])
