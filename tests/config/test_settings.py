@@ -66,6 +66,7 @@ def test_later_layers_win_and_text_takes_the_settings_type():
         ({"experiments": {"x": {"network": "resnet"}}}, "module:Class"),
         ({"experiments": {"x": {"epochs": 3}}}, "no setting experiments.x.epochs"),
         ({"transfer": {"cn-ad": "smci-pmci"}}, "Break that circle"),
+        ({"transfer": {"smci-pmci": "cn_ad"}}, "no task cn_ad"),
     ],
 )
 def test_a_wrong_setting_is_named(layer, message):

@@ -106,6 +106,7 @@ def test_a_task_starts_from_the_source_that_validated_best_unless_they_share_a_p
         ("absent:Net", "cannot be imported"),
         ("torch.nn:Identity", r"returns \(2, 1, 32"),
         ("os:getcwd", "a str"),
+        ("torch.nn:Linear", "missing a required argument"),
     ],
 )
 def test_an_unusable_network_is_explained(tmp_path, network, message):

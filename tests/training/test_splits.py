@@ -48,6 +48,7 @@ def test_the_seed_decides_and_the_row_order_does_not():
         [("sub-01_ses-1_T1w", "1"), ("sub-01_ses-2_T1w", "2"), ("sub-01", "3")],
         [("ADNI_002_S_0295_bl", "1"), ("002_S_0295_m12", "2")],
         [("OAS1_0061_MR1", "1"), ("OAS1_0061_MR2", "2")],
+        [("OAS30001_MR_d0129", "1"), ("OAS30001_MR_d0757", "2")],
     ],
 )
 def test_one_person_under_two_ids_has_one_role(twins):
@@ -96,7 +97,8 @@ def test_a_table_of_test_folds_or_a_covariate_makes_the_folds(tmp_path):
         ("a0,train\na0,test", "line 3: a0 is listed twice"),
         ("a0,train\na1,test", "a0 .train. and a1 .test. are one person"),
         ("a0,holdout", "line 2: the role is 'holdout'"),
-        ("z,train", "no row for a subject"),
+        ("a0,train\na2,train\na3,test\nb0,test", "on one class"),
+        ("z,train", "gives no subject"),
         ("a0,train\nb0,train\nb1,test", "test subjects of only one class"),
     ],
 )
@@ -111,3 +113,27 @@ def test_shuffled_labels_keep_their_counts_and_lose_their_subjects():
     assert splits["class"].value_counts().to_list() == [80, 40]
     assert (splits["subject"].str[0] == splits["class"]).mean() < 0.7
     assert "validation" not in set(splits["role"])
+
+
+def test_ids_that_only_look_like_bids_are_different_people():
+    ids = [f"{form}{n}" for form in ("x_sub-0", "y_sub-0", "sub-CN_0", "sub-AD_0") for n in range(2)]
+    scans = cohort(4, 4).assign(subject=ids)
+    assert make_splits(scans, TASKS, 2, 0.2, 0)["person"].nunique() == 8
+
+
+def test_a_test_set_that_is_used_again_is_a_repeat_and_no_ensemble(tmp_path):
+    rows = [
+        f"{one},{fold},{'test' if '0' in one else 'train'}\n"
+        for fold in (0, 1)
+        for one in cohort(4, 4)["subject"]
+    ]
+    splits = supplied(cohort(4, 4), tmp_path, "subject,fold,role\n" + "".join(rows))
+    assert splits.groupby("fold")["repeat"].first().to_list() == [1, 2]
+
+
+def test_fold_cells_as_scripts_write_them(tmp_path):
+    table = cohort(6, 6).assign(fold=["0", "0.0", "1", "1", "-1", "NA"] * 2).to_csv(index=False)
+    assert held_out(supplied(cohort(6, 6), tmp_path, table)) == [
+        {"a0", "a1", "b0", "b1"},
+        {"a2", "a3", "b2", "b3"},
+    ]

@@ -154,6 +154,10 @@ def test_a_training_setting_runs_training_onward(study):
     assert study.planned(epochs=3) == AFTER_TRAINING
 
 
+def test_a_gate_that_still_passes_trains_nothing(study):
+    assert "Ran 1 job" in study.snakemake("--config", "qc={bias_p: 0.04}").stderr
+
+
 def test_jobs_run_the_edited_code_not_an_installed_copy(study, clone):
     with edited(clone / "src/neurokan/report/page.py", "\nrender = lambda study: 'edited'\n"):
         study.snakemake()

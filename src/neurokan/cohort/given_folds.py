@@ -67,21 +67,23 @@ def _from_table(path: Path, task: str, subjects: list[str]) -> list[Roles]:
     for line, row in table.rows.items():
         if (row.get("task") or task) != task or not (subject := spelled.get(name_key(row["subject"]))):
             continue
-        fold = str(whole_number(row.get("fold", "1")) or row["fold"])
+        cell = row.get("fold", "1")
+        # No fold, or scikit-learn's -1, means that the subject is only trained on.
+        fold = "" if is_missing(cell) else cell if (number := whole_number(cell)) is None else str(number)
         if has_roles and row["role"].lower() not in _ROLES:
             table.refuse(line, f"the role is {row['role']!r}. Write train, validation or test.")
         value = _ROLES[row["role"].lower()] if has_roles else fold
-        group = groups.setdefault((whole_number(row.get("repeat", "")) or 1, fold * has_roles), {})
+        group = groups.setdefault((whole_number(row.get("repeat", "")) or 0, fold * has_roles), {})
         if group.setdefault(subject, value) != value:
             table.refuse(line, f"{subject} is listed twice, as {group[subject]} and as {value}. Keep one.")
-    if not groups:
-        raise InputError(
-            f"{path} has no row for a subject of the task {task}. Add them, or leave the task out with "
-            f"--set 'tasks.{task}={{}}'."
-        )
     folds = []
     for (repeat, _), group in sorted(
         groups.items(), key=lambda item: (item[0][0], natural_order(item[0][1]))
     ):
         folds += [Roles(repeat=repeat, of=group)] if has_roles else _each_tested(group, repeat)
+    if not folds:
+        raise InputError(
+            f"{path} gives no subject of the task {task} a fold. Add them, or leave the task out with "
+            f"--set 'tasks.{task}={{}}'."
+        )
     return folds

@@ -35,6 +35,8 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
     for name, own in config["experiments"].items():
         config["experiments"][name] = own and _experiment(name, own, config, schema, known)
     for task in config["transfer"]:
+        if unknown := {task, config["transfer"][task] or task} - {*config["tasks"], "labels"}:
+            raise InputError(f"Setting transfer: there is no task {min(unknown)}.")
         chain = [task]
         while source := config["transfer"].get(chain[-1]):
             if source in chain:

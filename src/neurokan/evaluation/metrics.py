@@ -52,6 +52,7 @@ def from_confusion(counts: Array) -> dict[str, Array]:
     recall, f1 = right / actual, 2 * right / (actual + called)
     balanced = recall[:, present].mean(1) if present.sum() > 1 else recall.mean(1)
     metrics = {"accuracy": right.sum(1) / counts.sum((1, 2)), "balanced_accuracy": balanced}
+    f1 = np.where(present.sum() > 1, f1, np.nan)
     if len(present) > 2:
         return metrics | {"f1": f1[:, present].mean(1)}
     return metrics | {"sensitivity": recall[:, 1], "specificity": recall[:, 0], "f1": f1[:, 1]}

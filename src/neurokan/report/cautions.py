@@ -18,6 +18,10 @@ def cautions(study: Study) -> Iterator[str]:
         yield f"The labels follow {study.index.caveat}."
     if study.settings.training.shuffle_labels:
         yield "The labels were shuffled, as a control. Every figure should be at chance."
+    if unused := len(study.people) - study.splits["subject"].nunique():
+        yield f"Subjects who passed quality control but are in no fold: {unused}."
+    if study.settings.training.leave_out:
+        yield "Left-out groups differ in their mix of classes, which can push a pooled AUC below 0.5."
     if study.settings.training.flip:
         yield "Training mirrored the scans, so the maps say nothing about left and right."
     if len(study.failed):
@@ -43,7 +47,7 @@ def cautions(study: Study) -> Iterator[str]:
 
 def _comparisons(study: Study, result: Result) -> Iterator[str]:
     task, gaps = result.run.task, result.differences.set_index(["metric", "experiment"])["high"]
-    if unbeaten := [name for name in result.baselines if not gaps["auc", name] < 0]:
+    if unbeaten := [name for name in result.baselines if not (result.beats_chance and gaps["auc", name] < 0)]:
         yield f"{task}: the network does not clearly beat the baseline {' or '.join(unbeaten)}."
     by_fold = result.breakdowns.query("by == 'fold' and metric == 'auc'")["value"]
     if lacking := len(result.run.folds) - by_fold.count():

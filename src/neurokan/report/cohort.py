@@ -65,6 +65,10 @@ def flow(
         Step("with a scan or in a table", labelled + len(excluded), {}),
         Step("with a label and a scan", labelled, excluded["reason"].value_counts().to_dict()),
         Step("passed quality control", usable, {"no scan passed quality control": labelled - usable}),
-        Step("in a task that ran", studied, {"their task has too few subjects": usable - studied}),
+        Step(
+            "in a task that ran",
+            studied,
+            {"their task has too few subjects, or the given folds lack them": usable - studied},
+        ),
     ]
     return steps if studied < usable else steps[:-1]

@@ -42,7 +42,7 @@ def subgroups(result: Result) -> dict[str, pd.DataFrame]:
 
 
 def beside_table_2(result: Result) -> pd.DataFrame | None:
-    if not (rows := published.COMPARISON.get(result.run.task)):
+    if not (rows := published.COMPARISON.get(result.run.task)) or len(result.run.classes) > 2:
         return None
     subjects = " / ".join(map(str, result.class_sizes.values()))
     own = (subjects, *(result.metrics[metric].value for metric in published.METRICS[:4]))
@@ -51,7 +51,7 @@ def beside_table_2(result: Result) -> pd.DataFrame | None:
 
 
 def beside_table_3(result: Result) -> pd.DataFrame | None:
-    if not (rows := published.ABLATION.get(result.run.task)):
+    if not (rows := published.ABLATION.get(result.run.task)) or len(result.run.classes) > 2:
         return None
     own = result.all_metrics.pivot(index="experiment", columns="metric", values="value")
     named: dict[str, tuple[object, ...]] = {}

@@ -14,6 +14,7 @@ from torch.nn import functional as F
 
 from neurokan.config.settings import Training
 from neurokan.errors import InputError
+from neurokan.models.mpf_kansc import MPFKANSC
 from neurokan.training.hardware import mixed_precision
 from neurokan.training.networks import training_loss
 from neurokan.training.scans import Scans
@@ -30,16 +31,18 @@ def fit(model: nn.Module, train: Scans, validation: Scans, settings: Training) -
     """
     device, rng = train.targets.device, np.random.default_rng(settings.seed)
     steps = settings.epochs * train.training_steps(settings.batch_size)
-    with mixed_precision(device):
-        # Running statistics start from real scans; in a short run they would not get there in time.
-        torch.optim.swa_utils.update_bn([next(train.batches(settings.batch_size, rng))], model)
+    if isinstance(model, MPFKANSC):  # a user's network may bring statistics of its own
+        with mixed_precision(device):
+            # Running statistics start from real scans; in a short run they would not get there in time.
+            torch.optim.swa_utils.update_bn([next(train.batches(settings.batch_size, rng))], model)
+    full_weight = settings.constraint_weight * isinstance(model, MPFKANSC)
     optimiser, schedule = _optimiser(model, settings)
     torch.backends.cudnn.benchmark = True
     history, done = [], 0
     best_loss, best_epoch, best_state = math.inf, 0, {}
     for epoch in range(1, settings.epochs + 1):
         ramp = constraint_ramp(epoch, settings.epochs, settings.constraint_ramp)
-        constraint_weight = ramp * settings.constraint_weight
+        constraint_weight = ramp * full_weight
         model.train()
         started, total, scans = time.perf_counter(), torch.zeros((), device=device), 0
         for volumes, targets in train.batches(settings.batch_size, rng, settings.flip):
@@ -62,7 +65,7 @@ def fit(model: nn.Module, train: Scans, validation: Scans, settings: Training) -
             raise InputError(
                 f"The loss stopped being a number in epoch {epoch}. Lower training.learning_rate."
             )
-        if ramp == 1 and not validation_loss > best_loss:
+        if constraint_weight == full_weight and not validation_loss > best_loss:
             best_loss, best_epoch, best_state = validation_loss, epoch, copy.deepcopy(model.state_dict())
         history.append((epoch, train_loss, validation_loss, constraint_weight, seconds, scans))
     model.load_state_dict(best_state)

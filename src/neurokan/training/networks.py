@@ -28,8 +28,12 @@ def build_network(network: str, model: Model, classes: int, folder: Path | None 
             f"The network {network} cannot be imported ({error}). Name it as module:Class, and run "
             "neurokan in the module's folder or install it."
         ) from error
-    wanted = inspect.signature(make).parameters
-    built = make(**{name: classes for name in _CLASS_ARGUMENTS if name in wanted})
+    wanted = inspect.signature(make)
+    try:
+        arguments = wanted.bind(**{name: classes for name in _CLASS_ARGUMENTS if name in wanted.parameters})
+    except TypeError as error:
+        raise InputError(f"The network {network} is {error}. Name a function that supplies it.") from error
+    built = make(**arguments.arguments)
     if not isinstance(built, nn.Module):
         raise InputError(f"The network {network} gives a {type(built).__name__}, not a torch.nn.Module.")
     return built

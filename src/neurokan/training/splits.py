@@ -11,7 +11,7 @@ from neurokan.cohort.tasks import Roles, Task, shortage
 from neurokan.errors import InputError
 
 # The person in a BIDS, ADNI or OASIS name, which a file's name often extends with a visit.
-_PERSON = re.compile(r"sub-[a-z0-9]+(?=_)|\d{3}_s_\d{4,5}|oas\d_\d{4}")
+_PERSON = re.compile(r".*sub-[a-z0-9]+(?=_(?:[a-z]+-|t1w|$))|\d{3}_s_\d{4,5}|oas\d_?\d{4}")
 
 
 def make_splits(
@@ -44,8 +44,12 @@ def make_splits(
             )
             for repeat, role in plan:
                 number += 1
-                if (role == "train").sum() < 2:
-                    raise InputError(f"Fold {number} of task {name} has under two subjects to train on.")
+                trained = persons[role.index[role == "train"]]
+                if len(trained) < 2 or (task.folds and trained.nunique() < 2):
+                    raise InputError(
+                        f"Fold {number} of task {name} trains on under two subjects, or on one class. "
+                        "Change the folds."
+                    )
                 columns = {
                     "subject": members["subject"],
                     "role": members["person"].map(_with_validation(role, persons, validation_share, rng)),
@@ -87,7 +91,8 @@ def _dealt(
 def _given(
     name: str, folds: list[Roles], members: pd.DataFrame, turn: int
 ) -> Iterator[tuple[int, pd.Series]]:
-    for fold in folds:
+    repeats = _repeats(folds)
+    for fold, repeat in zip(folds, repeats, strict=True):
         listed = members.assign(role=members["subject"].map(fold.of)).dropna(subset="role")
         roles = listed.drop_duplicates(["person", "role"])
         if len(torn := roles[roles.duplicated("person", keep=False)].sort_values("person").head(2)):
@@ -96,7 +101,19 @@ def _given(
                 f"In the given folds of task {name}, {first} and {second} are one person, by their ids or "
                 "their identical images. Put them together, or remove one."
             )
-        yield turn * folds[-1].repeat + fold.repeat, roles.set_index("person")["role"].sort_index()
+        yield turn * repeats[-1] + repeat, roles.set_index("person")["role"].sort_index()
+
+
+def _repeats(folds: list[Roles]) -> list[int]:
+    """A fold that tests someone again opens a new repeat; pooled, the two would score as an ensemble."""
+    repeats: list[int] = []
+    seen: set[str] = set()
+    for before, fold in zip([None, *folds], folds, strict=False):
+        tested = {subject for subject, role in fold.of.items() if role == "test"}
+        is_new = not before or fold.repeat != before.repeat or bool(tested & seen)
+        repeats.append(is_new + (repeats[-1] if repeats else 0))
+        seen = tested if is_new else seen | tested
+    return repeats
 
 
 def _with_validation(
