@@ -35,7 +35,7 @@ def test_a_fold_learns_on_the_device_and_its_weights_agree_on_a_cpu(tmp_path, de
         }
     )
     fold = Fold(task="t", classes=["CN", "AD"], number=1, folder=tmp_path)
-    train_fold(fold, stack, splits, Recipe(training=Training(epochs=20, device=device)))
+    train_fold(fold, stack, splits, Recipe(training=Training(epochs=40, device=device)))
     assert read_json(fold.about)["device"].startswith("CPU") == (device == "cpu")
     predictions = read_tsv(fold.predictions, ["p_AD"])
     assert list(predictions["predicted"]) == ["CN", "AD"] * 2
