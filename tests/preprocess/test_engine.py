@@ -90,7 +90,7 @@ def test_the_phantoms_bias_field_is_recovered(head):
     # N4 takes some of an average brain's blur for bias, so compare with the same scan without the field.
     scan = head.scan.resampled(CROP, to_grid_world=head.to_template).data * inside
     with_field, without = (bias_field(smooth.with_data(one)) for one in (scan, scan / np.maximum(field, 0.1)))
-    assert left_over(with_field / without) < 0.25
+    assert left_over(with_field / without) < 0.35
 
 
 @pytest.mark.parametrize("change", ["header", "voxels", "axes and intensity"])

@@ -16,7 +16,7 @@ from neurokan.tables import read_tsv
 from samples import ROOT, registered_volume, write_registered_study
 
 HOSTILE = "<script>alert(1)</script> $(touch x) {y}"
-SETTINGS = {"preprocess": {"engine": "none"}, "training": {"folds": 2, "epochs": 20, "device": "cpu"}}
+SETTINGS = {"preprocess": {"engine": "none"}, "training": {"folds": 2, "epochs": 40, "device": "cpu"}}
 AFTER_TRAINING = {"train", "saliency", "metrics", "rank_regions", "regions", "report", "all"}
 
 
@@ -152,10 +152,6 @@ def test_an_edit_runs_what_uses_that_code(study, clone, module, rules):
 
 def test_a_training_setting_runs_training_onward(study):
     assert study.planned(epochs=3) == AFTER_TRAINING
-
-
-def test_a_gate_that_still_passes_trains_nothing(study):
-    assert "Ran 1 job" in study.snakemake("--config", "qc={bias_p: 0.04}").stderr
 
 
 def test_jobs_run_the_edited_code_not_an_installed_copy(study, clone):

@@ -32,7 +32,8 @@ def scan_call(script, **arguments):
 
 
 def scan_files(**others):
-    return named_files(candidates=candidates, root=images_root(IMAGES), **others)
+    """The root is looked up late: a synthetic study's folder does not exist at first."""
+    return named_files(candidates=candidates, root=lambda _: images_root(IMAGES), **others)
 
 
 # Either engine's extraction job is set up by these.

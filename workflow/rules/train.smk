@@ -12,7 +12,7 @@ def named(baselines):
 rule split:
     """Splitting subjects"""
     input:
-        ancient(rules.qc_gate.output),
+        rules.qc_gate.output,
         index_file=rules.index_cohort.output.index_file,
         qc=rules.qc.output.table,
     output:
@@ -31,7 +31,7 @@ rule split:
 rule stack_volumes:
     """Filling the training cache"""
     input:
-        ancient(rules.qc_gate.output),
+        rules.qc_gate.output,
         qc=rules.qc.output.table,
     output:
         "work/volumes.json",
