@@ -43,7 +43,8 @@ checkpoint index_cohort:
     input:
         [] if settings["images"] else rules.phantom.output,
     output:
-        index_file="work/cohort.json",
+        index_file="work/index.json",
+        described="work/cohort.json",
         scans="cohort/scans.tsv",
         excluded="cohort/excluded.tsv",
         found="cohort/images.tsv",
@@ -66,4 +67,4 @@ rule cohort:
 
 
 def cohort_index():
-    return read_current(checkpoints.index_cohort.get().output.index_file)
+    return read_current(checkpoints.index_cohort.get().output.described)

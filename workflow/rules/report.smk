@@ -9,7 +9,7 @@ rule report:
         of_every_fold("predictions.tsv"),
         of_every_fold("history.tsv", "about.json", only=[MAIN]),
         of_every_run(f"{RUN}/saliency.nii.gz", only=[MAIN]),
-        index_file=rules.index_cohort.output.index_file,
+        described=rules.index_cohort.output.described,
         scans=rules.index_cohort.output.scans,
         excluded=rules.index_cohort.output.excluded,
         qc=rules.qc.output.table,

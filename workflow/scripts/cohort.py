@@ -2,6 +2,7 @@ from pathlib import Path
 
 from neurokan.cohort.build import build_cohort
 from neurokan.cohort.given_folds import with_given_folds
+from neurokan.cohort.index import CohortIndex
 from neurokan.cohort.listing import images_root
 from neurokan.config.folders import refuse_if_written
 from neurokan.config.settings import Cohort
@@ -17,6 +18,7 @@ def main(
     splits: Path | None,
     leave_out: str | None,
     index_file: Path,
+    described: Path,
     scans: Path,
     excluded: Path,
     found: Path,
@@ -28,4 +30,5 @@ def main(
     write_tsv(scans, cohort.scans)
     write_tsv(excluded, cohort.excluded)
     write_tsv(found, cohort.images)
-    write_text(index_file, cohort.index.model_dump_json(indent=2))
+    write_text(index_file, cohort.index.model_dump_json(include=set(CohortIndex.model_fields)))
+    write_text(described, cohort.index.model_dump_json(indent=2))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from neurokan.cohort.clinical.chart import Chart
 from neurokan.cohort.covariates import PREDICTORS, known_covariates
-from neurokan.cohort.index import CohortIndex, Scan, by_bids_name
+from neurokan.cohort.index import DescribedIndex, Scan, by_bids_name
 from neurokan.cohort.inputs import Inputs, read_inputs
 from neurokan.cohort.labels import LeftOut
 from neurokan.cohort.layouts.image import Image
@@ -26,7 +26,7 @@ class Cohort:
     scans: pd.DataFrame
     excluded: pd.DataFrame
     images: pd.DataFrame
-    index: CohortIndex
+    index: DescribedIndex
 
 
 @dataclass
@@ -68,7 +68,7 @@ def build_cohort(images: Path, clinical: Path | None, task_settings: TaskSetting
         for visit in outcome.visits
     ]
     table = _scans_table(kept, rules)
-    index = CohortIndex(
+    index = DescribedIndex(
         scans=by_bids_name(scans),
         labels=label_of,
         tasks=runnable,

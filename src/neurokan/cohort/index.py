@@ -27,6 +27,11 @@ class CohortIndex(BaseModel):
     """By subject."""
     tasks: dict[str, Task]
     """Those that can run."""
+
+
+class DescribedIndex(CohortIndex):
+    """With what only the planner and the report need, so that a change in it trains nothing."""
+
     notes: list[str]
     """Why the others cannot."""
     tables: str

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from neurokan.cohort.index import CohortIndex, read_index
+from neurokan.cohort.index import DescribedIndex
 from neurokan.config.experiments import BASELINES, MAIN
 from neurokan.config.settings import Settings
 from neurokan.evaluation.metrics import Estimate, confusion
@@ -74,7 +74,7 @@ class Study:
     excluded: pd.DataFrame
     qc: pd.DataFrame
     derivatives: Path
-    index: CohortIndex
+    index: DescribedIndex
     splits: pd.DataFrame
     results: list[Result]
     devices: list[str]
@@ -137,7 +137,7 @@ def read_study(runs: list[Run], settings: Settings, **files: Path) -> Study:
         excluded=read_tsv(files["excluded"]),
         qc=read_tsv(files["qc"], SCORES),
         derivatives=files["qc"].parent,
-        index=read_index(files["index_file"]),
+        index=DescribedIndex.model_validate_json(files["described"].read_bytes()),
         splits=splits,
         results=[read_result(run) for run in mains],
         devices=sorted({read_json(fold.about)["device"] for run in mains for fold in run.folds}),
