@@ -48,6 +48,7 @@ def test_the_seed_decides_and_the_row_order_does_not():
         [("sub-01_ses-1_T1w", "1"), ("sub-01_ses-2_T1w", "2"), ("sub-01", "3")],
         [("ADNI_002_S_0295_bl", "1"), ("002_S_0295_m12", "2")],
         [("OAS1_0061_MR1", "1"), ("OAS1_0061_MR2", "2")],
+        [("sub-01_baseline", "1"), ("sub-01_m12", "2"), ("sub-01_2019", "3")],
         [("OAS30001_MR_d0129", "1"), ("OAS30001_MR_d0757", "2")],
     ],
 )

@@ -11,7 +11,10 @@ from neurokan.cohort.tasks import Roles, Task, shortage
 from neurokan.errors import InputError
 
 # The person in a BIDS, ADNI or OASIS name, which a file's name often extends with a visit.
-_PERSON = re.compile(r".*sub-[a-z0-9]+(?=_(?:[a-z]+-|t1w|$))|\d{3}_s_\d{4,5}|oas\d_?\d{4}")
+# A BIDS label without a digit may be a group's (`sub-CN_01`), so it counts only before a BIDS ending.
+_PERSON = re.compile(
+    r".*sub-(?:[a-z]*\d[a-z0-9]*(?=_)|[a-z]+(?=_(?:[a-z]+-|t1w|$)))|\d{3}_s_\d{4,5}|oas\d_?\d{4}"
+)
 
 
 def make_splits(
