@@ -12,7 +12,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from planning.package import EXPLAINED, SCRIPTS, import_neurokan
 
 if __name__ == "__main__":
-    gc.disable()  # imports make no garbage, and collecting through them costs a tenth of a short job
+    gc.disable()  # imports make no garbage, and collecting through them slows a short job
     import_neurokan()
     from pydantic import validate_call
 

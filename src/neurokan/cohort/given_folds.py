@@ -7,7 +7,7 @@ import pandas as pd
 from neurokan.cohort.cells import is_missing, whole_number
 from neurokan.cohort.listing import File
 from neurokan.cohort.names import name_key, natural_order
-from neurokan.cohort.table import Kind, column_key, describe_unknown, read_tables
+from neurokan.cohort.table import Kind, column_key, require_tables
 from neurokan.cohort.tasks import Roles, Task
 from neurokan.errors import InputError
 
@@ -58,10 +58,8 @@ def _by_column(members: pd.DataFrame, wanted: str) -> list[Roles]:
 
 def _from_table(path: Path, task: str, subjects: list[str]) -> list[Roles]:
     """With a column `role`, a row gives a subject's role in a fold; without, the fold that tests them."""
-    file = File(path.parent, path.name)
-    if not (tables := read_tables(file, [_SPLITS])):
-        raise InputError(f"{path} has no header row with subject, and fold or role. {describe_unknown(file)}")
-    table, spelled = tables[0], {name_key(subject): subject for subject in subjects}
+    table = require_tables(File(path.parent, path.name), _SPLITS, "subject, and fold or role")[0]
+    spelled = {name_key(subject): subject for subject in subjects}
     has_roles = "role" in table.headings
     groups: dict[tuple[int, str], dict[str, str]] = {}
     for line, row in table.rows.items():

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -12,6 +11,7 @@ from typing import NoReturn
 from python_calamine import CalamineError, CalamineWorkbook
 
 from neurokan.cohort.listing import ZIP_DAMAGE, File, ends_with
+from neurokan.cohort.names import name_key
 from neurokan.errors import InputError
 
 MAX_TABLE_MB = 50
@@ -59,7 +59,7 @@ class Table:
 
 def column_key(heading: str) -> str:
     """`DX_bl`, `DX.bl` and `dx bl` are one column."""
-    return re.sub(r"[\s_./]", "", unicodedata.normalize("NFKC", heading).casefold())
+    return re.sub(r"[\s_./]", "", name_key(heading))
 
 
 def read_tables(file: File, kinds: Sequence[Kind]) -> list[Table]:
@@ -72,6 +72,13 @@ def read_tables(file: File, kinds: Sequence[Kind]) -> list[Table]:
             _check_size(file)
             tables.append(_table(file, found[1], (row for row in read_all() if row[0] >= found[0])))
     return tables if ends_with(file.name, _WORKBOOKS) else tables[:1]
+
+
+def require_tables(file: File, kind: Kind, columns: str) -> list[Table]:
+    """As `read_tables`, for a file that must hold this kind. `columns` names them for the user."""
+    if not (tables := read_tables(file, [kind])):
+        raise InputError(f"{file} has no header row with {columns}. {describe_unknown(file)}")
+    return tables
 
 
 def describe_unknown(file: File) -> str:

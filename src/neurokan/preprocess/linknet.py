@@ -1,6 +1,6 @@
-"""deepbet's network, run on its own weights in less than half the time and memory.
+"""deepbet's network, run on its own weights in less time and memory.
 
-Its TorchScript form cannot keep features channels-last, and spends a third of its time on a softmax over
+Its TorchScript form cannot keep features channels-last, and spends much of its time on a softmax over
 256³ voxels of which only the sign matters. A test holds the two to the same mask.
 """
 
@@ -61,7 +61,7 @@ class LinkNet:
 
 
 def _convolved(x: Tensor, kernel: Tensor, stride: int) -> Tensor:
-    # On small grids `conv3d` passes oneDNN over, for a kernel that takes ten times as long.
+    # On small grids `conv3d` passes oneDNN over, for a much slower kernel.
     convolve = torch.mkldnn_convolution if torch.backends.mkldnn.is_available() else F.conv3d
     steps = {"stride": [stride] * 3, "padding": [kernel.shape[-1] // 2] * 3, "dilation": [1] * 3}
     return convolve(x, kernel, None, groups=1, **steps)

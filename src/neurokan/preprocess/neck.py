@@ -9,7 +9,7 @@ from neurokan.space.volume import Volume
 _BELOW_TOP_MM = 185  # scalp to the foot of the cerebellum, with room for a tilted head
 _ABOVE_TOP_MM = 10
 _SEARCH_MM = 4
-_LEAST_SMOOTHNESS = 0.3  # correlation of neighbouring voxels; real scans have over 0.8
+_LEAST_SMOOTHNESS = 0.3  # correlation of neighbouring voxels; that of noise is 0
 
 
 def without_neck(scan: Volume) -> Volume:

@@ -6,9 +6,8 @@ import pandas as pd
 
 from neurokan.cohort.listing import File
 from neurokan.cohort.names import name_key
-from neurokan.cohort.table import Kind, describe_unknown, read_tables
+from neurokan.cohort.table import Kind, require_tables
 from neurokan.cohort.tasks import label_key
-from neurokan.errors import InputError
 
 _VERDICTS = Kind(
     "verdicts", [["subject"], ["status"]], {"subject", "session", "image", "status"}, may_be_empty=True
@@ -18,12 +17,8 @@ _PASSES = dict.fromkeys(("ok", "pass", "passed"), True) | dict.fromkeys(("failed
 
 def read_overrules(path: Path, scans: pd.DataFrame) -> dict[str, bool]:
     """Whether each scan that the table names is to pass, by the index of `scans`."""
-    file = File(path.parent, path.name)
-    if not (tables := read_tables(file, [_VERDICTS])):
-        raise InputError(
-            f"{path} has no header row with the columns subject and status. {describe_unknown(file)}"
-        )
-    table, keys = tables[0], scans[["subject", "session", "image"]].map(name_key)
+    table = require_tables(File(path.parent, path.name), _VERDICTS, "the columns subject and status")[0]
+    keys = scans[["subject", "session", "image"]].map(name_key)
     verdicts: dict[str, bool] = {}
     for line, row in table.rows.items():
         if not row["status"]:

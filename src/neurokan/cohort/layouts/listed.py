@@ -4,19 +4,15 @@ from neurokan.cohort.cells import read_dates
 from neurokan.cohort.clinical.own import covariates, subject_in
 from neurokan.cohort.layouts.image import Image
 from neurokan.cohort.listing import File
-from neurokan.cohort.table import Kind, describe_unknown, read_tables
+from neurokan.cohort.table import Kind, require_tables
 from neurokan.errors import InputError
 
 _SCANS = Kind("scans", [["subject"], ["image"]])
 
 
 def read_listed(file: File, with_dates: bool) -> list[Image]:
-    if not (tables := read_tables(file, [_SCANS])):
-        raise InputError(
-            f"{file} has no header row with the columns subject and image. {describe_unknown(file)}"
-        )
     images = []
-    for table in tables:
+    for table in require_tables(file, _SCANS, "the columns subject and image"):
         days = read_dates(table, "date") if with_dates else {}
         for line, row in table.rows.items():
             path = row["image"].replace("\\", "/")
