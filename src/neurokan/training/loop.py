@@ -5,6 +5,7 @@ import logging
 import math
 import time
 from collections.abc import Callable
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ from neurokan.training.networks import training_loss
 from neurokan.training.scans import Scans
 from neurokan.training.schedule import constraint_ramp, halving, one_cycle
 
+_SCANS_TO_VALIDATE, _SCANS_TO_FINISH = 16, 256
+
 log = logging.getLogger(__name__)
 
 
@@ -31,10 +34,6 @@ def fit(model: nn.Module, train: Scans, validation: Scans, settings: Training) -
     """
     device, rng = train.targets.device, np.random.default_rng(settings.seed)
     steps = settings.epochs * train.training_steps(settings.batch_size)
-    if isinstance(model, MPFKANSC):  # a user's network may bring statistics of its own
-        with mixed_precision(device):
-            # Running statistics start from real scans; in a short run they would not get there in time.
-            torch.optim.swa_utils.update_bn([next(train.batches(settings.batch_size, rng))], model)
     full_weight = settings.constraint_weight * isinstance(model, MPFKANSC)
     optimiser, schedule = _optimiser(model, settings)
     torch.backends.cudnn.benchmark = True
@@ -59,6 +58,7 @@ def fit(model: nn.Module, train: Scans, validation: Scans, settings: Training) -
         train_loss, seconds = total.item() / scans, time.perf_counter() - started
         validation_loss = math.nan
         if len(validation):
+            _settle(model, train, settings, _SCANS_TO_VALIDATE)
             logits = predict(model, validation, settings.batch_size)
             validation_loss = F.cross_entropy(logits, validation.targets).item()
         if not math.isfinite(train_loss + (validation_loss if len(validation) else 0)):
@@ -69,9 +69,21 @@ def fit(model: nn.Module, train: Scans, validation: Scans, settings: Training) -
             best_loss, best_epoch, best_state = validation_loss, epoch, copy.deepcopy(model.state_dict())
         history.append((epoch, train_loss, validation_loss, constraint_weight, seconds, scans))
     model.load_state_dict(best_state)
+    _settle(model, train, settings, _SCANS_TO_FINISH)
     columns = ["epoch", "train_loss", "validation_loss", "constraint_weight", "seconds", "scans"]
     table = pd.DataFrame(history, columns=columns)
     return table.assign(chosen=np.where(table["epoch"] == best_epoch, "true", "false"))
+
+
+def _settle(model: nn.Module, train: Scans, settings: Training, scans: int) -> None:
+    """Measure batch normalisation's statistics anew, on up to this many training scans.
+
+    The running ones lag behind the weights, by enough to shift every probability to one class.
+    """
+    if isinstance(model, MPFKANSC):  # a user's network may bring statistics of its own
+        batches = train.batches(settings.batch_size, np.random.default_rng(settings.seed), settings.flip)
+        with mixed_precision(train.targets.device):
+            torch.optim.swa_utils.update_bn(islice(batches, math.ceil(scans / settings.batch_size)), model)
 
 
 def _optimiser(
