@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from neurokan.models.kan import KAN
+from neurokan.models.winograd import convolve
 
 # The order in which each branch takes the axes of a RAS volume; the one across its slices is last.
 PLANES = {"axial": (0, 1, 2), "coronal": (0, 2, 1), "sagittal": (1, 2, 0)}
@@ -37,7 +38,8 @@ class PlaneConv(nn.Conv3d):
     def forward(self, x: Tensor) -> Tensor:
         kernel = self.weight.permute(self.turn).contiguous(memory_format=torch.channels_last_3d)
         # The batch normalisation that follows cancels the bias, whose gradient of zero is slow to compute.
-        x = F.conv3d(x, kernel, cast(Tensor, self.bias).detach(), self.stride, self.padding)
+        bias = cast(Tensor, self.bias).detach()
+        x = convolve(x, kernel, bias) if kernel.shape[-1] == 3 else F.conv3d(x, kernel, bias, self.stride)
         # With one input channel the layout is ambiguous, and the convolution does not keep it.
         return x.contiguous(memory_format=torch.channels_last_3d)
 
