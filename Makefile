@@ -16,6 +16,7 @@ bench: install
 	@$(BIN)/python -m benchmarks.cohort
 	@$(BIN)/python -m benchmarks.preprocessing
 	@PYTHONPATH=workflow $(BIN)/python -m benchmarks.training
+	@PYTHONPATH=workflow $(BIN)/python -m benchmarks.slices
 
 generate: install
 	$(BIN)/python -m neurokan.config.generate

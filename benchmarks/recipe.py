@@ -21,7 +21,7 @@ from neurokan.phantom.head import registered_brain
 from neurokan.space.volume import Array, Grid
 from neurokan.training.loop import fit, predict
 from neurokan.training.scans import Scans
-from neurokan.training.stack import VolumeStack
+from neurokan.training.stack import Stack
 from neurokan.training.volumes import network_input
 from planning.allocator import ALLOCATOR
 
@@ -49,7 +49,7 @@ def auc_of(recipe: str, subjects: int, epochs: int, seed: int) -> float:
     torch.set_num_threads(1)
     settings, count = Training(epochs=epochs, seed=seed, **RECIPES[recipe]), TESTED + subjects * 4 // 5
     volumes = phantoms(count, seed)
-    stack = VolumeStack(volumes, list(map(str, range(count))), BOX)
+    stack = Stack(volumes, list(map(str, range(count))), BOX)
     parts = np.split(np.arange(count), [TESTED, TESTED + round(settings.validation_share * (count - TESTED))])
     test, validation, train = (
         Scans(stack, {str(n): n % 2 for n in part}, torch.device("cpu")) for part in parts

@@ -1,5 +1,5 @@
 # The study that `snakemake` runs. Fill in `images`.
-# An ADNI, OASIS or BIDS download, a folder of scans, or a table of subject, image and label.
+# An ADNI, OASIS or BIDS download, a folder of scans or slices, or a table of subject, image, label.
 images: null
 # A table or a folder of tables: ADNI's, OASIS's, or your own with the columns subject and label.
 clinical: null
@@ -55,29 +55,57 @@ model:
   # What the channel attention sees of each channel.
   pooling: mean
 
+karnet:
+  # A timm model, with the tag of its weights. `CNN+ViT` feeds the first's features to the second.
+  backbone: resnet18.tv_in1k
+  # A folder with `NAME/model.safetensors` for each backbone. Without one, they come from the model hub.
+  weights: null
+  # The principal components that are kept; 0 is no PCA.
+  components: 256
+  # What classifies them.
+  head: kan
+  # The intervals of the KAN's splines.
+  grid_size: 1
+  # Before the head.
+  dropout: 0.1
+
+slices:
+  # Each slice is stretched to a square of this many pixels.
+  size: 224
+  # `image` is KARNet's paper's 80/10/10 split of slice images, which trains on the people it tests.
+  split: subject
+  # For KARNet on volumes: the axial slices cut from each.
+  count: 32
+  # The MNI height of the lowest.
+  from_mm: -32
+  # That of the highest.
+  to_mm: 30
+
 training:
   # Cross-validation folds, by subject and stratified.
   folds: 5
-  # Passes over the training subjects in each fold.
-  epochs: 40
+  # Passes over the training subjects in each fold. By default 40 on volumes, 10 on slices.
+  epochs: null
   # Train on a coarser grid than the volumes' own; 2 is about five times as fast as 1.
   voxel_mm: null
-  # Scans in each step.
-  batch_size: 4
-  # AdamW's rate rises and falls once. That of SGD, the paper's, halves every fifth of the run.
-  optimiser: adamw
-  # The highest rate.
-  learning_rate: 0.001
+  # Scans in each step. By default 4 on volumes, 64 on slices.
+  batch_size: null
+  # SGD, that of both papers, has momentum 0.9. By default adamw on volumes, sgd on slices.
+  optimiser: null
+  # The rate rises and falls once (`auto` with AdamW), halves each fifth (with SGD), or ends at a tenth. By default auto on volumes, step on slices.
+  schedule: null
+  # The highest rate. By default 0.001 on volumes, 0.01 on slices.
+  learning_rate: null
   # The same, for a task that starts from another's model; by default no different.
   transfer_learning_rate: null
-  # The optimiser's weight decay.
-  weight_decay: 0.01
+  # The optimiser's weight decay. By default 0.01 on volumes, 0.0 on slices.
+  weight_decay: null
   # The final weight of the logits constraint in the hybrid loss.
   constraint_weight: 0.2
   # The share of the epochs over which that weight rises, after the first fifth.
   constraint_ramp: 0.2
-  # Mirror half of the training scans. The model then cannot tell left from right.
-  flip: false
+  # Mirror half of the training images. The model then cannot tell left from right. By default false on volumes, true on slices.
+  flip: null
   # Divide each scan by its 99.5th percentile or, as the paper does, by its maximum.
   scaling: percentile
   # The share of the training subjects held back to choose the epoch. With 0, the last counts.
@@ -95,12 +123,16 @@ training:
   # `auto` takes an NVIDIA GPU where there is one.
   device: auto
 
+# What stands in for each `null` under `training`, for networks on volumes and for those on slices.
+# Built in: volumes, slices.
+recipes: {}
+
 # A task starts from the best model of the task named for it, if that runs; `null` starts afresh.
 # Built in: smci-pmci.
 transfer: {}
 
-# What runs beside the main model: a `network`, or overrides of `model` and `training`. `null` is off.
-# Built in: linear, covariates.
+# What runs beside the main model: a `network`, or overrides of its settings. `null` is off.
+# Built in: linear, covariates, nearest.
 experiments: {}
 
 phantom:

@@ -1,4 +1,5 @@
-# The paper's study: its preprocessing (as in fsl.yaml), its label rule, its recipe and its protocol.
+# The papers' own studies. For volumes, MPF-KANSC's: its preprocessing (as in fsl.yaml), its label rule, its
+# recipe and its protocol.
 preprocess:
   engine: fsl
   extractor: hd-bet
@@ -10,11 +11,17 @@ cohort:
 training:
   folds: 5
   validation_share: 0 # four folds train, and the last epoch counts
-  epochs: 100
-  batch_size: 3
-  optimiser: sgd
-  learning_rate: 0.005
   transfer_learning_rate: 0.001
-  weight_decay: 0.001
-  flip: true
   scaling: maximum
+recipes:
+  volumes:
+    epochs: 100
+    batch_size: 3
+    optimiser: sgd
+    learning_rate: 0.005
+    weight_decay: 0.001
+    flip: true
+# For slice images, KARNet's: its recipe is the default, and its split puts each person in both training and
+# test data. Every figure says so.
+slices:
+  split: image

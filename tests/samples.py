@@ -5,6 +5,8 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 import pandas as pd
+from PIL import Image
+from scipy import ndimage
 
 from neurokan.space.atlas import aal3
 from neurokan.space.template import cropped_template
@@ -32,6 +34,29 @@ def write_registered_study(folder, per_class):
         save_volume(folder / rows[-1]["image"], registered_volume(number, number % 2))
     pd.DataFrame(rows).to_csv(folder / "table.csv", index=False)
     return folder / "table.csv"
+
+
+def brain_slices(seed, patient, count=6):
+    """Neighbouring slices of one synthetic brain, from 0 to 1. A patient's middle is dark."""
+    folds = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(count + 16, 96, 80)), (2, 2, 2))
+    radius = np.hypot(*np.ogrid[-1:1:96j, -1:1:80j])
+    tissue = np.clip(0.6 + 0.15 * folds[8:-8] / folds.std(), 0.1, 1)
+    return tissue * (radius < 0.9) * np.where(radius < 0.15 + 0.2 * patient, 0.1, 1)
+
+
+def write_slices(folder, name, per_class=6, labels=("Non Demented", "mild_dementia")):
+    """`name` makes a path from a label, a subject's number and a slice's. Returns each path's subject."""
+    subjects = {}
+    for number in range(per_class * len(labels)):
+        for at, pixels in enumerate(brain_slices(number, number % len(labels))):
+            subjects[path := name(labels[number % len(labels)], number, at)] = number
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(np.uint8(255 * pixels)).save(folder / path)
+    return subjects
+
+
+def nameless(label, number, at):
+    return f"data/{'train' if at else 'Test'}/{label}/{(number * 6 + at) * 37 % 1009}.jpg"
 
 
 def mean_distance_mm(first, second):

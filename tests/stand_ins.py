@@ -1,4 +1,4 @@
-"""Stand-ins for what cannot be installed everywhere: FSL's programs, and HD-BET's trained weights."""
+"""Stand-ins for what cannot be installed everywhere: FSL's programs, and trained weights."""
 
 import json
 import os
@@ -117,3 +117,15 @@ def write_random_weights(folder):
 
 if __name__ == "__main__":
     _run_as(*sys.argv[1:])
+
+
+def write_random_backbone(folder, name="resnet18.tv_in1k"):
+    """Laid out as the model hub's download is."""
+    import timm
+    import torch
+    from safetensors.torch import save_file
+
+    (folder / name).mkdir(parents=True)
+    torch.manual_seed(0)
+    save_file(timm.create_model(name, zero_init_last=False).state_dict(), folder / name / "model.safetensors")
+    return folder

@@ -15,7 +15,10 @@ def test_generated_files_are_current():
     # Users edit config.yaml, so it need only hold every setting.
     study_file = ROOT / "config/config.yaml"
     fresh, study = yaml.safe_load(files.pop(study_file)), yaml.safe_load(study_file.read_text())
-    assert resolve(fresh) == resolve() == Settings().model_dump()
+    assert resolve(fresh) == resolve()
+    assert (
+        resolve() | {"training": experiments(resolve())["mpf-kansc"]["training"]} == Settings().model_dump()
+    )
     assert all(
         study[key].keys() >= fresh[key].keys()
         for key in ("cohort", "preprocess", "qc", "training", "phantom")
@@ -45,7 +48,7 @@ def test_later_layers_win_and_text_takes_the_settings_type():
     assert [training[key] for key in ("epochs", "folds", "learning_rate", "voxel_mm")] == [7, 2, 1e-4, None]
     assert (config["out"], config["preprocess"]["engine"]) == ("2027", "none")
     assert (config["tasks"]["cdr"], config["phantom"]["regions"]) == ({"0": "CN", "0.5": "AD"}, ["Insula_L"])
-    assert resolve()["training"]["epochs"] == Settings().training.epochs
+    assert resolve()["training"]["epochs"] is None
 
 
 @pytest.mark.parametrize(
@@ -65,6 +68,11 @@ def test_later_layers_win_and_text_takes_the_settings_type():
         ({"experiments": {"x": {"training": {"folds": 3}}}}, "all experiments share it"),
         ({"experiments": {"x": {"network": "resnet"}}}, "module:Class"),
         ({"experiments": {"x": {"epochs": 3}}}, "no setting experiments.x.epochs"),
+        ({"experiments": {"x": {"of": "linear"}}}, "write mpf-kansc or karnet"),
+        ({"experiments": {"karnet": {"network": "a:B"}}}, "KARNet itself"),
+        ({"recipes": {"slices": {"folds": 3}}}, "no setting recipes.slices.folds"),
+        ({"recipes": {"slices": {"epochs": 0}}}, "recipes.slices, as training.epochs"),
+        ({"karnet": {"backbone": "../up"}}, "karnet.backbone"),
         ({"transfer": {"cn-ad": "smci-pmci"}}, "Break that circle"),
         ({"transfer": {"smci-pmci": "cn_ad"}}, "no task cn_ad"),
     ],
@@ -95,8 +103,24 @@ def test_experiments_merge_over_the_main_settings_and_can_be_switched_off():
     )
     found = experiments(config)
     assert list(found) == ["mpf-kansc", "covariates", "slow"]
-    assert found["slow"]["training"] == config["training"] | {"learning_rate": 1e-4}
+    assert found["slow"]["training"] == found["mpf-kansc"]["training"] | {"learning_rate": 1e-4}
     assert (found["slow"]["model"]["planes"], len(config["model"]["planes"])) == (["axial"], 3)
+
+
+def test_each_kind_of_cohort_gets_its_own_experiments_and_recipe():
+    def found(*names, slices, **training):
+        layers = (yaml.safe_load((ROOT / f"config/{name}.yaml").read_text()) for name in names)
+        return experiments(resolve(*layers, {"training": training}), slices)
+
+    assert list(found(slices=True)) == ["karnet", "linear", "covariates", "nearest"]
+    assert list(found("paper", slices=True)) == ["karnet", "linear", "nearest"]
+    assert [len(found("ablations", slices=slices)) for slices in (False, True)] == [16, 12]
+    assert len(found("ablations", "comparators", slices=False)) == 16 + 9 + 4
+    both = found("paper", "karnet", slices=False)
+    assert [both[name]["training"]["epochs"] for name in ("mpf-kansc", "karnet")] == [100, 10]
+    assert {
+        one["training"]["epochs"] for one in found("paper", "karnet", slices=False, epochs=2).values()
+    } == {2}
 
 
 def test_the_paper_overlay_holds_the_fsl_one():

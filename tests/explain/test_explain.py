@@ -12,7 +12,7 @@ from neurokan.space.template import CROP
 from neurokan.space.volume import Grid
 from neurokan.training.runs import Fold, Run
 from neurokan.training.scans import Scans
-from neurokan.training.stack import VolumeStack
+from neurokan.training.stack import Stack
 
 
 def brightness_detector():
@@ -43,7 +43,7 @@ def test_every_plane_peaks_on_the_evidence_in_world_space(tmp_path):
     volumes[:, 8:12, 72:76, 8:12] = 0.3  # anatomy that both have
     volumes[1, 44:48, 12:16, 108:112] = 1
     scans = Scans(
-        VolumeStack(volumes, ["control", "patient"], grid), {"control": 0, "patient": 1}, torch.device("cpu")
+        Stack(volumes, ["control", "patient"], grid), {"control": 0, "patient": 1}, torch.device("cpu")
     )
     cams = gradcam(brightness_detector(), scans)
     assert not cams["gradcam-contrast"][:, 2, 18, 2].any()

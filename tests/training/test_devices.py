@@ -7,11 +7,12 @@ from neurokan.config.settings import Training
 from neurokan.explain.gradcam import gradcam
 from neurokan.files import read_json
 from neurokan.tables import read_tsv
-from neurokan.training.fold import Recipe, load_model, train_fold
+from neurokan.training.fold import load_model, train_fold
 from neurokan.training.loop import predict
+from neurokan.training.networks import Recipe
 from neurokan.training.runs import Fold
 from neurokan.training.scans import Scans
-from neurokan.training.stack import VolumeStack
+from neurokan.training.stack import Stack
 from samples import registered_volume
 
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
@@ -20,9 +21,7 @@ NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVID
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NO_GPU)])
 def test_a_fold_learns_on_the_device_and_its_weights_agree_on_a_cpu(tmp_path, device):
     volumes = [registered_volume(number, number % 2) for number in range(14)]
-    stack = VolumeStack(
-        np.float16([volume.data for volume in volumes]), list("abcdefghijklmn"), volumes[0].grid
-    )
+    stack = Stack(np.float16([volume.data for volume in volumes]), list("abcdefghijklmn"), volumes[0].grid)
     roles = ["train"] * 8 + ["validation"] * 2 + ["test"] * 4
     splits = pd.DataFrame(
         {

@@ -15,11 +15,12 @@ from neurokan.models import MPFKANSC
 from neurokan.space.volume import Grid
 from neurokan.tables import read_tsv
 from neurokan.training.baselines import covariates_fold, linear_fold, write_kernel
-from neurokan.training.fold import Recipe, train_fold
+from neurokan.training.fold import train_fold
+from neurokan.training.networks import Recipe
 from neurokan.training.runs import Fold
 from neurokan.training.scans import Scans
 from neurokan.training.schedule import constraint_ramp, halving
-from neurokan.training.stack import VolumeStack
+from neurokan.training.stack import Stack
 from samples import ROOT
 
 SUBJECTS = [f"s{number:02d}" for number in range(20)]
@@ -30,11 +31,15 @@ def overlay(name):
     return resolve(yaml.safe_load((ROOT / f"config/{name}.yaml").read_text()))
 
 
+def main_training(config):
+    return experiments(config)["mpf-kansc"]["training"]
+
+
 def stack():
     """Every second subject has a dark corner."""
     volumes = np.random.default_rng(0).random((20, 32, 32, 32)).astype(np.float16)
     volumes[1::2, :12, :12, :12] = 0
-    return VolumeStack(volumes, SUBJECTS, Grid((32, 32, 32), np.diag([2.0, 2, 2, 1])))
+    return Stack(volumes, SUBJECTS, Grid((32, 32, 32), np.diag([2.0, 2, 2, 1])))
 
 
 def roles(task="t", fold=1, subjects=SUBJECTS[:10], role=ROLES):
@@ -71,16 +76,16 @@ def test_the_papers_schedules():
 
 def test_only_the_papers_recipe_mirrors_scans():
     marked = stack()
-    marked.volumes[:] = 0
-    marked.volumes[:, 4, 16, 16] = 1
+    marked.data[:] = 0
+    marked.data[:, 4, 16, 16] = 1
     scans, rng = Scans(marked, dict.fromkeys(SUBJECTS, 0), torch.device("cpu")), np.random.default_rng(0)
     for config, sides in ((resolve(), {False}), (overlay("paper"), {False, True})):
-        ((volumes, _),) = scans.batches(20, rng, config["training"]["flip"])
+        ((volumes, _),) = scans.batches(20, rng, main_training(config)["flip"])
         assert set((volumes.nonzero()[:, 2] > 16).tolist()) == sides
 
 
 def test_without_validation_subjects_the_last_epoch_counts(tmp_path):
-    recipe = Recipe(training=overlay("paper")["training"] | {"epochs": 3, "device": "cpu"})
+    recipe = Recipe(training=main_training(overlay("paper")) | {"epochs": 3, "device": "cpu"})
     train_fold(fold := fold_in(tmp_path), stack(), roles(role=["train"] * 8 + ["test"] * 2), recipe)
     history = read_tsv(fold.history)
     assert (list(history["chosen"]), set(history["validation_loss"])) == (["false", "false", "true"], {""})
@@ -129,7 +134,7 @@ def test_a_baseline_learns_and_is_blind_to_the_other_test_subjects(tmp_path, bas
     ages, changed = [60, 80] * 10, stack()
     first = predicted(stack(), ages, roles())
     assert list(first["predicted"]) == ["CN", "AD"]
-    changed.volumes[9:] = 5
+    changed.data[9:] = 5
     swapped = roles().assign(**{"class": ["CN", "AD"] * 4 + ["AD", "CN"]})
     assert predicted(changed, ages[:9] + [np.nan] * 11, swapped)["p_AD"][0] == pytest.approx(first["p_AD"][0])
 

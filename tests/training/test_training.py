@@ -9,13 +9,14 @@ from neurokan.errors import InputError
 from neurokan.models import MPFKANSC
 from neurokan.space.volume import Grid
 from neurokan.tables import read_tsv
-from neurokan.training.fold import Recipe, train_fold
+from neurokan.training.fold import train_fold
 from neurokan.training.hardware import has_native_bf16, mixed_precision
 from neurokan.training.loop import fit, predict
+from neurokan.training.networks import Recipe
 from neurokan.training.runs import Fold
 from neurokan.training.scans import Scans
 from neurokan.training.schedule import constraint_ramp
-from neurokan.training.stack import VolumeStack
+from neurokan.training.stack import Stack
 from neurokan.training.volumes import network_input
 from samples import registered_volume
 
@@ -25,7 +26,7 @@ ROLES = ["train"] * 6 + ["validation"] * 2 + ["test"] * 2
 
 def noise_stack():
     volumes = np.random.default_rng(0).random((10, 32, 32, 32)).astype(np.float16)
-    return VolumeStack(volumes, list("abcdefghii"), Grid((32, 32, 32), np.eye(4)))
+    return Stack(volumes, list("abcdefghii"), Grid((32, 32, 32), np.eye(4)))
 
 
 def scans_of(stack, subjects):
@@ -55,8 +56,8 @@ def test_a_coarser_grid_covers_the_same_place_and_is_never_finer():
 
 def test_training_batches_shift_by_one_voxel_and_keep_their_targets():
     stack = noise_stack()
-    stack.volumes[:] = 0
-    stack.volumes[:, 10, 11, 12] = np.arange(1, 11)
+    stack.data[:] = 0
+    stack.data[:, 10, 11, 12] = np.arange(1, 11)
     scans, shifts, rng = scans_of(stack, "abcdefg"), set(), np.random.default_rng(0)
     for _ in range(8):
         batches = list(scans.batches(3, rng))
@@ -84,6 +85,16 @@ def test_the_model_is_left_at_the_best_epoch_after_the_ramp():
     assert loss == pytest.approx(history["validation_loss"][chosen])
 
 
+def test_a_trained_model_scores_its_training_scans_as_it_did_in_training():
+    torch.manual_seed(0)
+    stack = noise_stack()
+    model, train = MPFKANSC(planes=["axial"]), scans_of(stack, "abcd")
+    fit(model, train, scans_of(stack, ""), Training(epochs=2, learning_rate=0.02))
+    ((volumes, _),) = train.batches(4, np.random.default_rng(0))
+    first = model.backbones["axial"][0]
+    torch.testing.assert_close(first.eval()(volumes), first.train()(volumes), atol=0.01, rtol=0.01)
+
+
 def test_test_scans_and_labels_leave_no_trace_in_the_weights(tmp_path):
     def trained(name, stack, test_class):
         classes = ["CN", "AD"] * 4 + [test_class]
@@ -102,8 +113,8 @@ def test_test_scans_and_labels_leave_no_trace_in_the_weights(tmp_path):
         return fold.weights.read_bytes(), read_tsv(fold.predictions, ["p_CN", "p_AD"])
 
     other_test, other_train = noise_stack(), noise_stack()
-    other_test.volumes[8:] = 0
-    other_train.volumes[0] = 0
+    other_test.data[8:] = 0
+    other_train.data[0] = 0
     weights, predictions = trained("first", noise_stack(), "CN")
     assert weights == trained("test", other_test, "AD")[0] != trained("train", other_train, "CN")[0]
     assert list(predictions["subject"]) == ["i"]  # its two scans give one prediction

@@ -52,12 +52,12 @@ def test_the_fsl_engine_writes_what_the_built_in_one_does(preprocess, head, tmp_
     assert names[0] == names[1]
 
 
-def test_a_missing_tool_stops_the_run_before_any_job(run, preprocess, tmp_path):
+def test_a_missing_tool_stops_the_run_before_any_scans_job(run, preprocess, tmp_path):
     assert "set FSLDIR" in preprocess("--config=fsl", env=WITHOUT_FSL, status=1).stderr
     (write_fsl(tmp_path / "fsl") / "bin/fast").unlink()
     broken = WITHOUT_FSL | {"FSLDIR": str(tmp_path / "fsl")}
     assert "lacks bin/fast" in preprocess("--config=fsl", env=broken, status=1).stderr
-    assert not (tmp_path / "o ut/cohort").exists()
+    assert [path.name for path in (tmp_path / "o ut/logs").iterdir()] == ["cohort.log"]
     run("neurokan", "cohort", "--config=paper", "--images=in put", cwd=tmp_path, env=WITHOUT_FSL)
 
 

@@ -11,7 +11,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-from neurokan.cohort.listing import SIDECAR_SUFFIXES, ends_with, files_on_disk, may_be_dicom
+from neurokan.cohort.listing import PICTURE_SUFFIXES, SIDECAR_SUFFIXES, ends_with, files_on_disk, may_be_dicom
 from neurokan.files import write_text
 from planning.package import PACKAGE
 
@@ -98,12 +98,29 @@ def source_digest(source: dict[str, Any], root: Path) -> str:
 
 
 def listing_digest(source: Path) -> str:
-    """Of the names under an input, and of the content of what the cohort is read from: tables and zips."""
+    """Of the names under an input, and of the content of what the cohort is read from."""
     files = files_on_disk(source)
-    read = [file.root / file.path for file in files if ends_with(file.name, (*SIDECAR_SUFFIXES, ".zip"))]
+    suffixes = (*SIDECAR_SUFFIXES, *PICTURE_SUFFIXES, ".zip")
+    read = [file.root / file.path for file in files if ends_with(file.name, suffixes)]
     read = [path for path in (read if source.is_dir() else [source]) if os.access(path, os.R_OK)]
     names = [source.resolve().name, *(file.path for file in files)]
     return _digest([*names, _content_digest(["listing", str(source)], read)])
+
+
+def slices_digest(scans: Iterable[dict[str, Any]], root: Path) -> str:
+    """Of all the slice images on disk together. The index has the checksums of those in zips."""
+    places = (scan["candidates"][0]["places"][0] for scan in scans)
+    files = [root / place["path"] for place in places if not place["archive"]]
+    return _content_digest(
+        ["slices", str(root)], [file for file in files if file.is_file() and os.access(file, os.R_OK)]
+    )
+
+
+def backbone_digest(folder: Path, name: str) -> str:
+    paths = (file.path for file in files_on_disk(folder) if file.name.endswith(".safetensors"))
+    return _content_digest(
+        ["backbone", name], [folder / path for path in paths if name in path or path == "model.safetensors"]
+    )
 
 
 def weights_digest(folder: Path) -> str:

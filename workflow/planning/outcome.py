@@ -25,6 +25,10 @@ def _index() -> Any:
     return read_json(Path("work/cohort.json"))
 
 
+def _noun() -> str:
+    return "slices" if _index()["slices"] else "scans"
+
+
 def _left_out() -> list[str]:
     reasons = Counter(row["reason"] for row in _rows("cohort/excluded.tsv"))
     return [f"Left out, {reason}: {count}" for reason, count in reasons.most_common()]
@@ -38,9 +42,10 @@ def cohort_summary() -> str:
     unknown = uses["unknown series description"]
     lines = [
         index["tables"],
+        index["subjects_from"] and f"The subjects of the slices are known from {index['subjects_from']}.",
         f"{subjects.total() + left_out} people: {subjects.total()} in the cohort, {left_out} left out.",
         *(
-            f"{label or 'No label'}: {subjects[label]} subjects, {scans[label]} scans"
+            f"{label or 'No label'}: {subjects[label]} subjects, {scans[label]} {_noun()}"
             for label in sorted(scans)
         ),
         *_left_out(),
@@ -53,7 +58,7 @@ def cohort_summary() -> str:
 
 def _qc_line() -> str:
     scans = _rows("preprocessed/qc.tsv")
-    return f"{sum(row['status'] == 'ok' for row in scans)} of {len(scans)} scans passed QC."
+    return f"{sum(row['status'] == 'ok' for row in scans)} of {len(scans)} {_noun()} passed QC."
 
 
 def _preprocessed() -> str:
@@ -63,12 +68,17 @@ def _preprocessed() -> str:
 
 def _report() -> str:
     synthetic = any(row["synthetic"] == "true" for row in _rows("preprocessed/qc.tsv"))
-    aucs = [
+    sources = [("metrics.tsv", "auc", "AUC {:.2f} ({:.2f} to {:.2f})")]
+    sources += [("slice_metrics.tsv", "accuracy", "accuracy by slice {:.3f} ({:.3f} to {:.3f})")] * _index()[
+        "slices"
+    ]
+    figures = [
         f"{row['task']}, {row['experiment']}: "
-        + "AUC {:.2f} ({:.2f} to {:.2f})".format(*(float(row[key]) for key in ("value", "low", "high")))
+        + text.format(*(float(row[key]) for key in ("value", "low", "high")))
         + (", on synthetic scans" if synthetic else "")
         + (f", under {row['caveat']}" if row.get("caveat") else "")
-        for row in _rows("metrics.tsv")
-        if row["metric"] == "auc" and row["value"]
+        for table, metric, text in sources
+        for row in _rows(table)
+        if row["metric"] == metric and row["value"]
     ]
-    return "\n".join([_qc_line(), *aucs, str(Path("report.html").absolute())])
+    return "\n".join([_qc_line(), *figures, str(Path("report.html").absolute())])

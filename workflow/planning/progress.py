@@ -130,7 +130,9 @@ class Progress:
             else:
                 finished_share[number] = min(0.9, elapsed / self._guess(job))
             place = " ".join(
-                f"{key} {job.wildcards.get(key)}" for key in ("task", "fold") if job.wildcards.get(key)
+                f"{key} {job.wildcards.get(key)}"
+                for key in ("experiment", "task", "fold")
+                if job.wildcards.get(key)
             )
             doing = ", ".join(filter(None, [(job.rule.docstring or job.name).strip(), place, step and said]))
         # The ten seconds on both sides keep a job's start-up from passing for its pace.

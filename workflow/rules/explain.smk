@@ -1,4 +1,4 @@
-# Grad-CAM of the main model on each fold's held-out scans, then the ranking of atlas regions.
+# Grad-CAM on held-out scans: for MPF-KANSC ranked over atlas regions, for KARNet on a few slices.
 
 
 rule saliency:
@@ -47,7 +47,7 @@ rule rank_regions:
 progress.expect("rank_regions", seconds=6)
 
 
-RANKINGS = of_every_run(str(rules.rank_regions.output.table), only=[MAIN])
+RANKINGS = of_every_run(str(rules.rank_regions.output.table), only=[MPF_KANSC])
 
 
 rule regions:
@@ -62,6 +62,29 @@ rule regions:
         ENVIRONMENT
     params:
         call=call("regions", rankings=RANKINGS),
+        files=named_files(),
+    shell:
+        JOB
+
+
+rule examples:
+    """Explaining"""
+    input:
+        lambda wildcards: [
+            f"{fold['folder']}/{name}"
+            for fold in run_of(**wildcards)["folds"]
+            for name in ("weights.safetensors", "about.json", "image_predictions.tsv")
+        ],
+        stack=rules.stack_slices.output.stack,
+        splits=rules.split.output.splits,
+    output:
+        f"{RUN}/examples.npz",
+    log:
+        "logs/examples/{experiment}/{task}.log",
+    conda:
+        ENVIRONMENT
+    params:
+        call=call("examples", run=lambda wildcards: run_of(**wildcards)),
         files=named_files(),
     shell:
         JOB

@@ -11,12 +11,23 @@ PREPROCESS = settings["preprocess"]
 HD_BET = PREPROCESS["extractor"] == "hd-bet" and PREPROCESS["engine"] != "none"
 
 
+def require_tools():
+    if missing := missing_tools(PREPROCESS["engine"], PREPROCESS["extractor"], IN_CONDA):
+        progress.refuse("\n".join(missing))
+
+
+TOOLS_UNCHECKED = False
+
+
 def check_tools():
-    """Before any job, unless none will preprocess. While the cohort is unknown, any might."""
-    may_preprocess = any(job.is_checkpoint or "scan" in job.wildcards_dict for job in workflow.dag.needrun_jobs())
-    if may_preprocess and {job.name for job in workflow.dag.targetjobs} != {"cohort"}:
-        if missing := missing_tools(PREPROCESS["engine"], PREPROCESS["extractor"], IN_CONDA):
-            sys.exit("\n".join(missing))
+    """Before any job that preprocesses. Until the cohort is known, it may be slices, which need no tool."""
+    global TOOLS_UNCHECKED
+    jobs = list(workflow.dag.needrun_jobs())
+    if any(job.is_checkpoint for job in jobs) and settings["images"]:
+        TOOLS_UNCHECKED = True
+    elif any(job.is_checkpoint or "scan" in job.wildcards_dict for job in jobs):
+        if {job.name for job in workflow.dag.targetjobs} != {"cohort"}:
+            require_tools()
 
 
 def candidates(wildcards):

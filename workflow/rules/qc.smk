@@ -1,4 +1,5 @@
 # The table of every scan's fate, and the gate that it must pass before training.
+from planning.digests import slices_digest
 from planning.outcome import cohort_summary
 from planning.records import forget_incomplete
 
@@ -8,6 +9,10 @@ OVERRULES = settings["qc"]["overrules"]
 def scan_records(wildcards):
     if not (scans := list(cohort_index()["scans"])):
         progress.refuse(cohort_summary())
+    if cohort_index()["slices"]:
+        return []
+    if TOOLS_UNCHECKED:
+        require_tools()
     for scan in scans:
         forget_incomplete(*(Path(stage.format(scan=scan)) for stage in STAGES))
     return expand(SCAN_RECORD, scan=scans)
@@ -28,7 +33,8 @@ rule qc:
     params:
         call=call("qc", record_pattern=SCAN_RECORD),
         overrules=OVERRULES and listing_digest(Path(OVERRULES)),
-        files=named_files(overrules=OVERRULES),
+        slices=lambda _: cohort_index()["slices"] and slices_digest(cohort_index()["scans"].values(), images_root(IMAGES)),
+        files=named_files(overrules=OVERRULES, root=lambda _: images_root(IMAGES)),
     shell:
         JOB
 

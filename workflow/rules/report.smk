@@ -1,14 +1,29 @@
 # The report.
 
-REPORTED = ["cohort", "preprocess", "model", "training", "transfer"] + ([] if settings["images"] else ["phantom"])
+REPORTED = ["cohort", "preprocess", "slices", "transfer"] + ([] if settings["images"] else ["phantom"])
+
+
+def reported_settings(wildcards):
+    """Those of the main model, and KARNet's where it runs beside that."""
+    main, *_ = experiments_here().values()
+    own = {"model": main["model"], "karnet": experiments_here().get(KARNET, main)["karnet"], "training": main["training"]}
+    return {key: settings[key] for key in REPORTED} | own
+
+
+def tables_by_kind(wildcards):
+    regions = {"regions": rules.regions.output.table} if MPF_KANSC in experiments_here() else {}
+    has_slices = any(run["slices"] for run in runs())
+    return regions | ({"slice_metrics": rules.slice_metrics.output.table} if has_slices else {})
 
 
 rule report:
     """Writing the report"""
     input:
-        of_every_fold("predictions.tsv"),
-        of_every_fold("history.tsv", "about.json", only=[MAIN]),
-        of_every_run(f"{RUN}/saliency.nii.gz", only=[MAIN]),
+        unpack(tables_by_kind),
+        of_every_fold(*PREDICTIONS),
+        of_every_fold("history.tsv", "about.json", only=[MPF_KANSC, KARNET]),
+        of_every_run(f"{RUN}/saliency.nii.gz", only=[MPF_KANSC]),
+        of_every_run(f"{RUN}/examples.npz", only=[KARNET]),
         described=rules.index_cohort.output.described,
         scans=rules.index_cohort.output.scans,
         excluded=rules.index_cohort.output.excluded,
@@ -17,7 +32,6 @@ rule report:
         metrics=rules.metrics.output.table,
         breakdowns=rules.metrics.output.breakdowns,
         differences=rules.metrics.output.differences,
-        regions=rules.regions.output.table,
     output:
         report="report.html",
     log:
@@ -25,7 +39,7 @@ rule report:
     conda:
         ENVIRONMENT
     params:
-        call=call("report", runs=runs, settings={key: settings[key] for key in REPORTED}),
+        call=call("report", runs=runs, settings=reported_settings),
         files=named_files(),
     shell:
         JOB

@@ -1,58 +1,34 @@
-# Splits, the training cache, one job for each fold of each experiment, and the metrics.
+# One job for each fold of each experiment, and the metrics.
 from neurokan.config.experiments import SHARED
 from planning.digests import network_digest
-from planning.estimates import training_seconds
+from planning.estimates import slice_seconds, training_seconds
 
 
 def named(baselines):
     """A pattern for the experiments that are baselines, or for the others."""
-    return "|".join(name for name, one in EXPERIMENTS.items() if (one["network"] in BASELINES) == baselines) or "/"
+    everything = (EXPERIMENTS[False] | EXPERIMENTS[True]).items()
+    return "|".join(name for name, one in everything if (one["network"] in BASELINES) == baselines) or "/"
 
 
-rule split:
-    """Splitting subjects"""
-    input:
-        rules.qc_gate.output,
-        index_file=rules.index_cohort.output.index_file,
-        qc=rules.qc.output.table,
-    output:
-        splits="splits.tsv",
-    log:
-        "logs/split.log",
-    conda:
-        ENVIRONMENT
-    params:
-        call=call("split", settings=training_settings("folds", "validation_share", "seed", "repeats", "shuffle_labels")),
-        files=named_files(),
-    shell:
-        JOB
-
-
-rule stack_volumes:
-    """Filling the training cache"""
-    input:
-        rules.qc_gate.output,
-        qc=rules.qc.output.table,
-    output:
-        "work/volumes.json",
-        volumes="work/volumes.npy",
-    log:
-        "logs/stack_volumes.log",
-    conda:
-        ENVIRONMENT
-    threads: 8
-    params:
-        call=call("stack_volumes", **training_settings("voxel_mm", "scaling")),
-        files=named_files(with_threads=True),
-    shell:
-        JOB
+PREDICTIONS = ("predictions.tsv", "image_predictions.tsv")
 
 
 def recipe(wildcards):
     """What the splits already say is left out, as are paths."""
-    own = EXPERIMENTS[wildcards.experiment]
+    own = experiment_of(wildcards)
     training = {name: value for name, value in own["training"].items() if name not in SHARED}
-    return {"network": own["network"], "model": own["model"], "training": training}
+    model = {"karnet": own["karnet"] | {"weights": None}} if own["network"] == KARNET else {"model": own["model"]}
+    return {"network": own["network"], **model, "training": training}
+
+
+def stack(wildcards):
+    return str(rules.stack_slices.output.stack if experiment_of(wildcards)["slices"] else rules.stack_volumes.output.volumes)
+
+
+def pretrained(wildcards):
+    own = experiment_of(wildcards)
+    names = own["karnet"]["backbone"].split("+") if own["network"] == KARNET else []
+    return {name: PRETRAINED.format(backbone=name) for name in names}
 
 
 def sources(wildcards):
@@ -65,10 +41,11 @@ rule train:
     """Training"""
     input:
         lambda wildcards: [f"{fold['folder']}/weights.safetensors" for fold in sources(wildcards)],
-        volumes=rules.stack_volumes.output.volumes,
+        lambda wildcards: list(pretrained(wildcards).values()),
+        stack=stack,
         splits=rules.split.output.splits,
     output:
-        [f"{FOLD}/{name}" for name in ("weights.safetensors", "history.tsv", "predictions.tsv", "about.json")],
+        [f"{FOLD}/{name}" for name in ("weights.safetensors", "history.tsv", "about.json", *PREDICTIONS)],
     log:
         "logs/train/{experiment}/{task}/fold-{fold}.log",
     wildcard_constraints:
@@ -79,18 +56,21 @@ rule train:
     threads: workflow.cores or 1
     params:
         call=call("train", fold=lambda wildcards: fold_of(**wildcards), recipe=recipe, sources=sources),
-        network=lambda wildcards: network_digest(EXPERIMENTS[wildcards.experiment]),
-        files=named_files(folder=lambda wildcards: EXPERIMENTS[wildcards.experiment]["folder"]),
+        network=lambda wildcards: network_digest(experiment_of(wildcards)),
+        files=named_files(folder=lambda wildcards: experiment_of(wildcards)["folder"], pretrained=pretrained),
     shell:
         JOB
 
 
 def fold_seconds(job, trained):
     """For a pass over the fold's test scans, or for training on its others."""
-    index, own = cohort_index(), EXPERIMENTS[job.wildcards.experiment]
-    scans = sum(label in index["tasks"][job.wildcards.task]["class_of"] for label in index["labels"].values())
-    tested = scans / folds_in_a_repeat(job.wildcards.task)
+    index, own = cohort_index(), experiment_of(job.wildcards)
+    classes = index["tasks"][job.wildcards.task]["class_of"]
+    scans = sum(index["labels"][scan["subject"]] in classes for scan in index["scans"].values())
+    tested = scans / (5 if split_by_image() else folds_in_a_repeat(job.wildcards.task))
     passes = (scans - tested) * own["training"]["epochs"] if trained else 0.3 * tested
+    if own["slices"]:
+        return slice_seconds(passes * (1 if index["slices"] else SLICES["count"]), SLICES["size"], TRAINING, job.threads)
     record = Path(SCAN_RECORD.format(scan=next(iter(index["scans"]))))
     return training_seconds(passes * len(own["model"]["planes"]) / 3, record, TRAINING, job.threads)
 
@@ -115,20 +95,20 @@ rule voxel_kernel:
         JOB
 
 
-def baseline_network(wildcards):
-    return EXPERIMENTS[wildcards.experiment]["network"]
-
-
-FEATURES = {"linear": rules.voxel_kernel.output.kernel, "covariates": rules.index_cohort.output.scans}
+def features(wildcards):
+    own = experiment_of(wildcards)
+    if own["network"] == "covariates":
+        return str(rules.index_cohort.output.scans)
+    return stack(wildcards) if own["slices"] else str(rules.voxel_kernel.output.kernel)
 
 
 rule baseline:
     """Fitting a baseline"""
     input:
-        features=lambda wildcards: str(FEATURES[baseline_network(wildcards)]),
+        features=features,
         splits=rules.split.output.splits,
     output:
-        f"{FOLD}/predictions.tsv",
+        [f"{FOLD}/{name}" for name in PREDICTIONS],
     log:
         "logs/baseline/{experiment}/{task}/fold-{fold}.log",
     wildcard_constraints:
@@ -136,7 +116,12 @@ rule baseline:
     conda:
         ENVIRONMENT
     params:
-        call=call("baseline", fold=lambda wildcards: fold_of(**wildcards), network=baseline_network),
+        call=call(
+            "baseline",
+            fold=lambda wildcards: fold_of(**wildcards),
+            network=lambda wildcards: experiment_of(wildcards)["network"],
+            slices=lambda wildcards: experiment_of(wildcards)["slices"],
+        ),
         files=named_files(),
     shell:
         JOB
@@ -145,7 +130,7 @@ rule baseline:
 rule metrics:
     """Scoring"""
     input:
-        of_every_fold("predictions.tsv"),
+        of_every_fold(*PREDICTIONS),
         scans=rules.index_cohort.output.scans,
         splits=rules.split.output.splits,
     output:
@@ -158,6 +143,24 @@ rule metrics:
         ENVIRONMENT
     params:
         call=call("metrics", runs=runs, caveat=caveat),
+        files=named_files(),
+    shell:
+        JOB
+
+
+rule slice_metrics:
+    """Scoring"""
+    input:
+        of_every_fold("image_predictions.tsv"),
+        splits=rules.split.output.splits,
+    output:
+        table="slice_metrics.tsv",
+    log:
+        "logs/slice_metrics.log",
+    conda:
+        ENVIRONMENT
+    params:
+        call=call("slice_metrics", runs=runs, caveat=caveat),
         files=named_files(),
     shell:
         JOB

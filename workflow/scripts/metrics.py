@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from neurokan.cohort.covariates import known_covariates
+from neurokan.evaluation.slices import with_caveats
 from neurokan.evaluation.tables import breakdowns_table, differences_table, metrics_table
 from neurokan.tables import read_tsv, write_tsv
 from neurokan.training.runs import Run
@@ -18,4 +19,4 @@ def main(
         differences: differences_table(runs, roles),
     }
     for path, figures in tables.items():
-        write_tsv(path, figures.assign(caveat=caveat) if caveat else figures)
+        write_tsv(path, with_caveats(figures, caveat, runs, roles))

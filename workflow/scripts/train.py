@@ -1,12 +1,19 @@
 from pathlib import Path
 
 from neurokan.tables import read_tsv
-from neurokan.training.fold import Recipe, train_fold
+from neurokan.training.fold import train_fold
+from neurokan.training.networks import Recipe
 from neurokan.training.runs import Fold
 from neurokan.training.stack import read_stack
 
 
 def main(
-    fold: Fold, volumes: Path, splits: Path, recipe: Recipe, sources: list[Fold], folder: Path | None
+    fold: Fold,
+    stack: Path,
+    splits: Path,
+    recipe: Recipe,
+    sources: list[Fold],
+    folder: Path | None,
+    pretrained: dict[str, Path],
 ) -> None:
-    train_fold(fold, read_stack(volumes), read_tsv(splits), recipe, sources, folder)
+    train_fold(fold, read_stack(stack), read_tsv(splits), recipe, sources, folder, pretrained)

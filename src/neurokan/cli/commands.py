@@ -11,7 +11,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 Images = Annotated[
     Path | None,
-    typer.Option(help="An ADNI, OASIS or BIDS download, a folder of scans, or a table of them."),
+    typer.Option(help="An ADNI, OASIS or BIDS download, a folder of scans or slices, or a table of them."),
 ]
 Clinical = Annotated[
     Path | None,

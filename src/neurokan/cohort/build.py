@@ -14,7 +14,14 @@ from neurokan.cohort.labels import LeftOut
 from neurokan.cohort.layouts.image import Image
 from neurokan.cohort.names import name_key, person_key
 from neurokan.cohort.people import Person, Visit
-from neurokan.cohort.tasks import TaskSettings, is_label, label_key, present_tasks, runnable_tasks
+from neurokan.cohort.tasks import (
+    TaskSettings,
+    is_label,
+    label_key,
+    present_tasks,
+    runnable_tasks,
+    stage_named,
+)
 from neurokan.config.settings import Cohort as Rules
 from neurokan.errors import InputError
 
@@ -72,7 +79,9 @@ def build_cohort(images: Path, clinical: Path | None, task_settings: TaskSetting
         scans=by_bids_name(scans),
         labels=label_of,
         tasks=runnable,
+        slices=bool(inputs.subjects_from),
         notes=notes,
+        subjects_from=inputs.subjects_from,
         tables=inputs.clinical.contents() if inputs.clinical.tables else "",
         by_diagnoses=by_diagnoses,
         has_predictors=any(name in PREDICTORS for name in known_covariates(table)),
@@ -84,6 +93,16 @@ def build_cohort(images: Path, clinical: Path | None, task_settings: TaskSetting
 def _unify_labels(inputs: Inputs, known_labels: list[str]) -> None:
     """Give each label one spelling: a task's own, or else the first."""
     spellings = {label_key(label): label for label in known_labels}
+    given = {image.label for image in inputs.images}
+    given |= {label for chart in inputs.clinical.charts.values() for _, label in chart.labels}
+    stages = {label_key(label): stage_named(label) for label in given if is_label(label)}
+    # Only for slices, and never against a task that has these very labels.
+    if (
+        inputs.subjects_from
+        and len(set(stages.values()) - {""}) > 1
+        and not stages.keys() <= spellings.keys()
+    ):
+        spellings |= {key: stage for key, stage in stages.items() if stage}
 
     def unified(label: str) -> str:
         return spellings.setdefault(label_key(label), label) if is_label(label) else ""

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from neurokan.cohort.source import Source
 from neurokan.cohort.tasks import Task
 
+BY_TABLE, BY_IDS, BY_FOLDERS, BY_LIKENESS = "a table", "ids in their names", "their folders", "their likeness"
 _MAX_NAME = 60  # two of these and the suffixes must fit in a file name
 
 
@@ -27,6 +28,8 @@ class CohortIndex(BaseModel):
     """By subject."""
     tasks: dict[str, Task]
     """Those that can run."""
+    slices: bool = False
+    """The scans are 2D pictures."""
 
 
 class DescribedIndex(CohortIndex):
@@ -36,6 +39,8 @@ class DescribedIndex(CohortIndex):
     """Why the others cannot."""
     tables: str
     """Which clinical tables were read."""
+    subjects_from: str
+    """For slices: what told whose they are."""
     by_diagnoses: bool
     """The labels were derived from dated diagnoses."""
     has_predictors: bool
@@ -53,11 +58,11 @@ def by_bids_name(scans: list[Scan]) -> dict[str, Scan]:
     sessions: dict[str, dict[str, str]] = defaultdict(dict)
     for scan in scans:
         sessions[scan.subject][scan.candidates[0].image] = scan.session
-    named = {}
+    named, labels = {}, {subject: _bids_labels(own) for subject, own in sessions.items()}
     for scan in scans:
         name = f"sub-{subjects[scan.subject]}"
         if scan.session or len(sessions[scan.subject]) > 1:
-            name += f"_ses-{_bids_labels(sessions[scan.subject])[scan.candidates[0].image]}"
+            name += f"_ses-{labels[scan.subject][scan.candidates[0].image]}"
         named[name] = scan
     return named
 

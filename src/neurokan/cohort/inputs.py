@@ -6,6 +6,7 @@ from pathlib import Path
 
 from neurokan.cohort.clinical.bids import read_bids
 from neurokan.cohort.clinical.find import Clinical, read_clinical
+from neurokan.cohort.index import BY_TABLE
 from neurokan.cohort.layouts.adni import find_adni
 from neurokan.cohort.layouts.bids import find_bids
 from neurokan.cohort.layouts.folder import LabelFolders, find_loose
@@ -13,6 +14,7 @@ from neurokan.cohort.layouts.image import Image
 from neurokan.cohort.layouts.listed import read_listed
 from neurokan.cohort.layouts.oasis import find_oasis
 from neurokan.cohort.layouts.scanner import in_tesla
+from neurokan.cohort.layouts.slices import find_pictures, slices_with_subjects
 from neurokan.cohort.listing import VOLUME_SUFFIXES, File, ends_with, list_files
 from neurokan.cohort.names import person_key
 from neurokan.cohort.tasks import is_label
@@ -27,6 +29,8 @@ class Inputs:
     clinical: Clinical
     unlabelled: str = ""
     """What to say if no one gets a label."""
+    subjects_from: str = ""
+    """Only for slices: what told whose they are."""
 
 
 def read_inputs(images: Path, tables: Path | None, labels: list[str], prefer: str) -> Inputs:
@@ -35,21 +39,29 @@ def read_inputs(images: Path, tables: Path | None, labels: list[str], prefer: st
         raise fault
     clinical = read_clinical(files, named=True)
     if images.is_dir() or ends_with(images.name, (*VOLUME_SUFFIXES, ".zip")):
-        inputs = _from_folder(images, clinical, bool(tables), labels, prefer)
+        inputs = _from_folder(images, clinical, files if tables else None, labels, prefer)
     else:
         dated = bool(clinical.tables) and not clinical.has_labels
-        inputs = Inputs(read_listed(File(images.parent, images.name), dated), clinical)
-    only_covariates = clinical.tables and any(is_label(image.label) for image in inputs.images)
+        listed = read_listed(File(images.parent, images.name), dated)
+        if len(kinds := {image.is_slice for image in listed if image.path}) > 1:
+            raise InputError(f"{images} lists both slices and volumes. Give each kind a table of its own.")
+        inputs = Inputs(listed, clinical, subjects_from=BY_TABLE if any(kinds) else "")
+    useful = clinical.tables or inputs.subjects_from == BY_TABLE
+    only_covariates = useful and any(is_label(image.label) for image in inputs.images)
     if tables and not (clinical.has_diagnoses or clinical.has_labels or only_covariates):
         raise InputError(clinical.lack_of_diagnoses(tables))
     return inputs
 
 
-def _from_folder(folder: Path, clinical: Clinical, named: bool, labels: list[str], prefer: str) -> Inputs:
+def _from_folder(
+    folder: Path, clinical: Clinical, named: list[File] | None, labels: list[str], prefer: str
+) -> Inputs:
     files, unreadable_zip = list_files(folder)
     oasis, others = find_oasis(files)
     bids, bids_tables, others = find_bids(others)
-    if not named and (oasis or any(_ADNI_SUBJECT.search(f"{folder.name}/{file.path}") for file in others)):
+    if named is None and (
+        oasis or any(_ADNI_SUBJECT.search(f"{folder.name}/{file.path}") for file in others)
+    ):
         clinical = read_clinical(others, named=False)
     adni, others = find_adni(
         others, prefer, loose=lambda subject: clinical.has_diagnoses or person_key(subject) in clinical.charts
@@ -75,9 +87,13 @@ def _from_folder(folder: Path, clinical: Clinical, named: bool, labels: list[str
         images.append(image)
     if unreadable_zip and (in_layout or not images):  # beside loose scans, zips are not used anyway
         raise unreadable_zip
+    if not images and (pictures := find_pictures(files)):
+        slices, told_by = slices_with_subjects(folder, pictures, [*(named or []), *files], labels, clinical)
+        return Inputs(slices, clinical, subjects_from=told_by)
     if not images:
         raise InputError(
-            f"{folder} holds no NIfTI file and no DICOM series. Unpack any archives in it other than zips."
+            f"{folder} holds no NIfTI file, DICOM series, JPEG or PNG. "
+            "Unpack any archives in it other than zips."
         )
     if clinical.has_diagnoses:  # a folder's name holds at best the group at entry
         for image in images:

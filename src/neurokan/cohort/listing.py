@@ -14,10 +14,12 @@ from neurokan.errors import InputError
 
 NIFTI_SUFFIXES = (".nii.gz", ".nii")
 VOLUME_SUFFIXES = (*NIFTI_SUFFIXES, ".hdr")
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
 SIDECAR_SUFFIXES = (*TABLE_SUFFIXES, ".json", ".xml")
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
-_NOT_DICOM = (*VOLUME_SUFFIXES, *SIDECAR_SUFFIXES, ".img", ".zip", "dicomdir", "thumbs.db", "desktop.ini")
+_OTHERS = (".img", ".zip", "dicomdir", "thumbs.db", "desktop.ini")
+_NOT_DICOM = (*VOLUME_SUFFIXES, *PICTURE_SUFFIXES, *SIDECAR_SUFFIXES, *_OTHERS)
 _READABLE = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 _ENCRYPTED = 1
 
@@ -53,7 +55,7 @@ class Member(File):
     opened: zipfile.ZipFile
     entry: zipfile.ZipInfo
     checksum: int
-    """Of a NIfTI file; for any other, of its whole folder."""
+    """Of a NIfTI file or a picture; for any other, of its whole folder."""
 
     @property
     def size(self) -> int:
@@ -163,6 +165,7 @@ def _members(file: File) -> Iterator[Member]:
         if all(map(is_visible, folder.split("/"))):  # which `..` is not
             together = sum(entry.CRC for entry in entries.values())
             for name in _thinned(entries):
-                checksum = entries[name].CRC if ends_with(name, NIFTI_SUFFIXES) else together
+                whole = ends_with(name, NIFTI_SUFFIXES + PICTURE_SUFFIXES)
+                checksum = entries[name].CRC if whole else together
                 path = posixpath.join(file.folder, folder, name)
                 yield Member(file.root, path, file.path, opened, entries[name], checksum)

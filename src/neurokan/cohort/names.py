@@ -5,6 +5,7 @@ import unicodedata
 
 _ADNI = re.compile(r"(?:sub-)?(?:adni_?)?(\d{3})_?s_?(\d{4,5})")
 _OASIS = re.compile(r"(?:sub-)?oas(?:is)?([12])_?(\d{4})(?:_?(mr\d)(?:_mpr.*)?)?")
+_INSIDE = re.compile(r"(?<!\d)\d{3}_?s_?\d{4,5}(?!\d)|oas\d_?\d{4,5}|(?<![a-z])sub-[a-z0-9]+", re.IGNORECASE)
 _BASELINE = ("bl", "sc", "scmri", "baseline", "screening", "4_bl", "4_sc")
 
 
@@ -30,6 +31,12 @@ def person_key(subject: str) -> str:
     if oasis := _OASIS.fullmatch(name_key(subject)):
         return f"OAS{oasis[1]}_{oasis[2]}"
     return name_key(subject).removeprefix("sub-")
+
+
+def subject_in_path(path: str) -> str:
+    """The first ADNI, OASIS or BIDS id in it, if any."""
+    match = _INSIDE.search(path)
+    return match[0] if match else ""
 
 
 def visit_key(session: str, subject: str = "") -> str:

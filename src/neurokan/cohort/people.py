@@ -44,7 +44,8 @@ class Person:
         if len(given) > 1:
             raise LeftOut("conflicting labels", ", ".join(sorted(given)))
         if by_diagnoses and not given:
-            return self._diagnosed(visits, rules)
+            label, chosen = self._diagnosed(visits, rules)
+            return label, visits if self.images[0].is_slice else chosen
         if self.images[0].rank is not None:
             visits = [_first_named(visits, {visit for visit, _ in listed})]
         return min(given, default=""), visits

@@ -1,5 +1,6 @@
 """Which tasks a cohort's labels allow."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 
@@ -10,6 +11,9 @@ from neurokan.cohort.names import name_key
 MIN_SUBJECTS = 8
 
 CONTROL_NAMES = ("cn", "nc", "hc", "control", "controls", "healthy", "normal", "nondemented")
+
+_STAGE = re.compile(r"\d*(?:(non?|not|none)|(verymild|mild|moderate)(?:ly)?)(?:dem[a-z]*|impair[a-z]*|ad)?")
+_STAGE_NAMES = {"verymild": "VeryMildDemented", "mild": "MildDemented", "moderate": "ModerateDemented"}
 
 TaskSettings = Mapping[str, Mapping[str, str]]
 
@@ -37,6 +41,14 @@ def is_label(cell: str) -> bool:
 def label_key(label: str) -> str:
     """`Very Mild Demented` and `verymilddemented` are one label."""
     return name_key(label).replace(" ", "").replace("_", "").rstrip(".")
+
+
+def stage_named(label: str) -> str:
+    """The stage that `2-very mild dementia` or `No Impairment` stands for, if any."""
+    key = re.sub(r"[\W_]", "", name_key(label))
+    if match := _STAGE.fullmatch(key):
+        return _STAGE_NAMES.get(match[2], "NonDemented")
+    return "NonDemented" if key in CONTROL_NAMES else ""
 
 
 def present_tasks(labels: Collection[str], configured: TaskSettings) -> dict[str, Task]:

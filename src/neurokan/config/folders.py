@@ -5,16 +5,23 @@ import re
 from pathlib import Path
 from typing import Any
 
-from neurokan.config.experiments import MAIN
 from neurokan.errors import InputError
 
 _NO_DATA = """\
 No scans are set. Fill in `images` in config/config.yaml: an ADNI download, a folder of scans,
 or a table with the columns subject, image and label. To try neurokan on synthetic scans first, run
 `make demo`, or add `--configfile config/demo.yaml` to this command."""
-_INPUTS = ("images", "clinical", "preprocess.hd_bet_weights", "qc.overrules", "training.splits")
+_INPUTS = (
+    "images",
+    "clinical",
+    "preprocess.hd_bet_weights",
+    "karnet.weights",
+    "qc.overrules",
+    "training.splits",
+)
 _WRITTEN = (
-    "cohort logs preprocessed runs work breakdowns.tsv differences.tsv metrics.tsv regions.tsv splits.tsv"
+    "cohort logs preprocessed runs work breakdowns.tsv differences.tsv metrics.tsv regions.tsv splits.tsv "
+    "slice_metrics.tsv"
 )
 
 
@@ -41,7 +48,7 @@ def with_absolute_paths(config: dict[str, Any]) -> dict[str, Any]:
         refuse_if_written(path, out)
         holder[key] = str(path)
     for own in filter(None, config["experiments"].values()):
-        top = re.split("[.:]", own.get("network", MAIN))
+        top = re.split("[.:]", own.get("network", ""))
         folder = Path(own.get("folder", "")).expanduser().absolute()
         if len(top) > 1 and ((folder / top[0]).is_dir() or (folder / f"{top[0]}.py").is_file()):
             own["folder"] = str(folder)

@@ -14,7 +14,7 @@ from neurokan.config.settings import Settings
 from neurokan.files import write_text
 
 _LIMITS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
-_MAPPINGS = ("tasks", "transfer", "experiments")
+_MAPPINGS = ("tasks", "recipes", "transfer", "experiments")
 _FSL_CHANNEL = "https://fsl.fmrib.ox.ac.uk/fsldownloads/fslconda/public/"
 _FSL_PACKAGES = ["bc", "fsl-avwutils", "fsl-bet2", "fsl-data_standard", "fsl-fast4", "fsl-flirt"]
 _FSL_LIBRARIES = {"fslpy", "nibabel", "nipype", "numpy", "pillow", "pydantic", "scipy"}
@@ -50,6 +50,13 @@ def _schema() -> Config:
             part.update(sections[reference.rpartition("/")[2]])
     # Pydantic sorts the keys of defaults, but the order of a task's classes has a meaning.
     schema["default"] = Settings().model_dump()
+    training, recipes = schema["properties"]["training"]["properties"], schema["default"]["recipes"]
+    for key in recipes["slices"]:
+        own = {rule: value for rule, value in training[key].items() if rule not in ("description", "default")}
+        usual = ", ".join(f"{str(recipes[kind][key]).lower()} on {kind}" for kind in recipes)
+        meaning = f"{training[key]['description']} By default {usual}."
+        training[key] = {"anyOf": [own, {"type": "null"}], "default": None, "description": meaning}
+        schema["default"]["training"][key] = None
     for key in _MAPPINGS:
         schema["properties"][key]["default"] = schema["default"][key]
     return schema
@@ -91,7 +98,7 @@ def _environments(root: Path) -> dict[Path, str]:
 
     return {
         root / "envs/neurokan.yaml": environment(names, [], []),
-        root / "envs/hd-bet.yaml": environment(names | {"hd-bet", "nnunetv2", "torchvision"}, [], []),
+        root / "envs/hd-bet.yaml": environment(names | {"hd-bet", "nnunetv2"}, [], []),
         root / "envs/fsl.yaml": environment(_FSL_LIBRARIES, [_FSL_CHANNEL], _FSL_PACKAGES),
     }
 

@@ -15,11 +15,13 @@ from typing import Any
 import jsonschema
 import yaml
 
-from neurokan.config.experiments import BASELINES, MAIN, SHARED
+from neurokan.config.experiments import BASELINES, KARNET, MPF_KANSC, SECTIONS, SHARED
 from neurokan.errors import InputError
 from neurokan.files import read_json
 
 SCHEMA_FILE = Path(__file__).with_name("schema.json")
+
+_PLAIN = ("network", "folder", "of")
 
 Config = dict[str, Any]
 
@@ -34,6 +36,8 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
     _validate(config, schema, "")
     for name, own in config["experiments"].items():
         config["experiments"][name] = own and _experiment(name, own, config, schema, known)
+    for kind, recipe in config["recipes"].items():
+        config["recipes"][kind] = _recipe(kind, recipe, config, schema, known)
     for task in config["transfer"]:
         if unknown := {task, config["transfer"][task] or task} - {*config["tasks"], "labels"}:
             raise InputError(f"Setting transfer: there is no task {min(unknown)}.")
@@ -49,26 +53,38 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
 
 def _validate(config: Config, schema: Config, prefix: str) -> None:
     if error := jsonschema.exceptions.best_match(jsonschema.Draft202012Validator(schema).iter_errors(config)):
-        raise InputError(f"Setting {prefix}{'.'.join(map(str, error.absolute_path))}: {error.message}.")
+        cause = (error.context or [error])[0]  # of a setting that may be null, the other option's
+        raise InputError(f"Setting {prefix}{'.'.join(map(str, error.absolute_path))}: {cause.message}.")
+
+
+def _recipe(kind: str, own: Config, config: Config, schema: Config, known: Config) -> Config:
+    usual = schema["default"]["recipes"][kind]
+    if unknown := own.keys() - usual.keys():
+        raise InputError(f"There is no setting recipes.{kind}.{min(unknown)}. Use {', '.join(usual)}.")
+    overrides = _typed({"training": own}, schema, "", known)
+    _validate(_merged(config, overrides), schema, f"recipes.{kind}, as ")
+    return usual | {key: value for key, value in overrides["training"].items() if value is not None}
 
 
 def _experiment(name: str, own: Config, config: Config, schema: Config, known: Config) -> Config:
     """Its overrides, checked like the settings that they replace."""
-    prefix, plain = (
-        f"experiments.{name}.",
-        {key: str(own[key]) for key in ("network", "folder") if own.get(key)},
-    )
-    if name == MAIN:
-        raise InputError(f"The experiment {MAIN} is the main model. Set `model` and `training` themselves.")
-    if unknown := own.keys() - {"network", "folder", "model", "training"}:
-        raise InputError(f"There is no setting {prefix}{min(unknown)}. Use network, model or training.")
-    overrides = _typed({key: own[key] for key in ("model", "training") if key in own}, schema, "", known)
+    prefix, plain = f"experiments.{name}.", {key: str(own[key]) for key in _PLAIN if own.get(key)}
+    if name == MPF_KANSC:
+        raise InputError(f"The experiment {name} is the main model. Set `model` and `training` themselves.")
+    if unknown := own.keys() - {*_PLAIN, *SECTIONS}:
+        raise InputError(f"There is no setting {prefix}{min(unknown)}. Use network, {', '.join(SECTIONS)}.")
+    overrides = _typed({key: own[key] for key in SECTIONS if key in own}, schema, "", known)
     _validate(_merged(config, overrides), schema, prefix)
-    if shared := [key for key in overrides.get("training", {}) if key in SHARED]:
-        raise InputError(f"Setting {prefix}training.{shared[0]}: all experiments share it; use `training`.")
-    network = plain.get("network", MAIN)
-    if network not in (MAIN, *BASELINES) and not re.fullmatch(r"\w+([.:]\w+)+", network):
-        raise InputError(f"Setting {prefix}network: {network!r} is neither a baseline nor module:Class.")
+    shared = [f"training.{key}" for key in overrides.get("training", {}) if key in SHARED]
+    if shared := shared + ["karnet.weights"] * ("weights" in overrides.get("karnet", {})):
+        raise InputError(f"Setting {prefix}{shared[0]}: all experiments share it; use `{shared[0]}`.")
+    network = plain.get("network", KARNET)
+    if network not in (MPF_KANSC, KARNET, *BASELINES) and not re.fullmatch(r"\w+([.:]\w+)+", network):
+        raise InputError(f"Setting {prefix}network: {network!r} is neither built in nor module:Class.")
+    if name == KARNET and (network != KARNET or "of" in plain):
+        raise InputError(f"The experiment {KARNET} is KARNet itself. Give yours another name.")
+    if plain.get("of", KARNET) not in (MPF_KANSC, KARNET):
+        raise InputError(f"Setting {prefix}of: write {MPF_KANSC} or {KARNET}.")
     return plain | overrides
 
 

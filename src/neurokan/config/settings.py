@@ -4,12 +4,12 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-_STAGES = ("NonDemented", "VeryMildDemented", "MildDemented", "ModerateDemented")
+STAGES = ("NonDemented", "VeryMildDemented", "MildDemented", "ModerateDemented")
 _NAMES: Any = {"propertyNames": {"pattern": "^[A-Za-z0-9][A-Za-z0-9_-]*$"}}
 _TASKS = {
     "cn-ad": {"CN": "CN", "AD": "AD"},
     "smci-pmci": {"sMCI": "sMCI", "pMCI": "pMCI"},
-    "stages": {stage: stage for stage in _STAGES},
+    "stages": {stage: stage for stage in STAGES},
 }
 
 
@@ -65,6 +65,34 @@ class Model(_Section):
     """What the channel attention sees of each channel."""
 
 
+class Karnet(_Section):
+    backbone: str = Field(default="resnet18.tv_in1k", pattern=r"^\w+\.\w+(\+vit_\w+\.\w+)?$")
+    """A timm model, with the tag of its weights. `CNN+ViT` feeds the first's features to the second."""
+    weights: str | None = None
+    """A folder with `NAME/model.safetensors` for each backbone. Without one, they come from the model hub."""
+    components: int = Field(default=256, ge=0, le=4096)
+    """The principal components that are kept; 0 is no PCA."""
+    head: Literal["kan", "linear"] = "kan"
+    """What classifies them."""
+    grid_size: int = Field(default=1, ge=1, le=100)
+    """The intervals of the KAN's splines."""
+    dropout: float = Field(default=0.1, ge=0, lt=1)
+    """Before the head."""
+
+
+class Slices(_Section):
+    size: int = Field(default=224, ge=32, le=1024, multiple_of=16)
+    """Each slice is stretched to a square of this many pixels."""
+    split: Literal["subject", "image"] = "subject"
+    """`image` is KARNet's paper's 80/10/10 split of slice images, which trains on the people it tests."""
+    count: int = Field(default=32, ge=1, le=256)
+    """For KARNet on volumes: the axial slices cut from each."""
+    from_mm: float = -32
+    """The MNI height of the lowest."""
+    to_mm: float = 30
+    """That of the highest."""
+
+
 class Training(_Section):
     folds: int = Field(default=5, ge=2, le=100)
     """Cross-validation folds, by subject and stratified."""
@@ -75,7 +103,9 @@ class Training(_Section):
     batch_size: int = Field(default=4, ge=2)
     """Scans in each step."""
     optimiser: Literal["adamw", "sgd"] = "adamw"
-    """AdamW's rate rises and falls once. That of SGD, the paper's, halves every fifth of the run."""
+    """SGD, that of both papers, has momentum 0.9."""
+    schedule: Literal["auto", "one-cycle", "halving", "step"] = "auto"
+    """The rate rises and falls once (`auto` with AdamW), halves each fifth (with SGD), or ends at a tenth."""
     learning_rate: float = Field(default=0.001, gt=0)
     """The highest rate."""
     transfer_learning_rate: float | None = Field(default=None, gt=0)
@@ -87,7 +117,7 @@ class Training(_Section):
     constraint_ramp: float = Field(default=0.2, ge=0, le=0.8)
     """The share of the epochs over which that weight rises, after the first fifth."""
     flip: bool = False
-    """Mirror half of the training scans. The model then cannot tell left from right."""
+    """Mirror half of the training images. The model then cannot tell left from right."""
     scaling: Literal["percentile", "maximum"] = "percentile"
     """Divide each scan by its 99.5th percentile or, as the paper does, by its maximum."""
     validation_share: float = Field(default=0.15, ge=0, le=0.5)
@@ -104,6 +134,18 @@ class Training(_Section):
     """Fixes the splits, the initial weights and the augmentation."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` takes an NVIDIA GPU where there is one."""
+
+
+_FOR_SLICES = {
+    "epochs": 10,
+    "batch_size": 64,
+    "optimiser": "sgd",
+    "schedule": "step",
+    "learning_rate": 0.01,
+    "weight_decay": 0.0,
+    "flip": True,
+}
+_RECIPES = {"volumes": Training().model_dump(include=set(_FOR_SLICES)), "slices": _FOR_SLICES}
 
 
 class Phantom(_Section):
@@ -132,7 +174,7 @@ class Phantom(_Section):
 
 class Settings(_Section):
     images: str | None = None
-    """An ADNI, OASIS or BIDS download, a folder of scans, or a table of subject, image and label."""
+    """An ADNI, OASIS or BIDS download, a folder of scans or slices, or a table of subject, image, label."""
     clinical: str | None = None
     """A table or a folder of tables: ADNI's, OASIS's, or your own with the columns subject and label."""
     out: str = "results"
@@ -143,12 +185,18 @@ class Settings(_Section):
     preprocess: Preprocess = Preprocess()
     qc: QC = QC()
     model: Model = Model()
+    karnet: Karnet = Karnet()
+    slices: Slices = Slices()
     training: Training = Training()
+    recipes: dict[str, dict[str, Any]] = Field(
+        default=_RECIPES, json_schema_extra={"propertyNames": {"enum": [*_RECIPES]}}
+    )
+    """What stands in for each `null` under `training`, for networks on volumes and for those on slices."""
     transfer: dict[str, str | None] = {"smci-pmci": "cn-ad"}
     """A task starts from the best model of the task named for it, if that runs; `null` starts afresh."""
     experiments: dict[str, dict[str, Any] | None] = Field(
-        default={"linear": {"network": "linear"}, "covariates": {"network": "covariates"}},
+        default={name: {"network": name} for name in ("linear", "covariates", "nearest")},
         json_schema_extra=_NAMES,
     )
-    """What runs beside the main model: a `network`, or overrides of `model` and `training`. `null` is off."""
+    """What runs beside the main model: a `network`, or overrides of its settings. `null` is off."""
     phantom: Phantom = Phantom()

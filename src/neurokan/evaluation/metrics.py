@@ -23,25 +23,35 @@ def confusion(targets: Array, probabilities: Array) -> Array:
     return confusion_matrix(targets, probabilities.argmax(1), labels=range(probabilities.shape[1]))
 
 
-def score(targets: Array, probabilities: Array) -> dict[str, Estimate]:
+def score(targets: Array, probabilities: Array, independent: int | None = None) -> dict[str, Estimate]:
     """With two classes the second is the positive one; with more, AUC and F1 are means over classes.
 
-    What needs a class that is absent is NaN.
+    What needs a class that is absent is NaN. The intervals are as wide as for `independent` cases.
     """
+    worth = (independent or len(targets)) / len(targets)
     classes = probabilities.shape[1]
     scored = [1] if classes == 2 else np.unique(targets)
-    aucs = [auc(targets == index, probabilities[:, index]) for index in scored if len(set(targets)) > 1]
+    aucs = [
+        auc(targets == index, probabilities[:, index], worth) for index in scored if len(set(targets)) > 1
+    ]
     estimates = {"auc": Estimate(*map(float, np.mean(aucs or [Estimate(np.nan, np.nan, np.nan)], axis=0)))}
 
     # Each row of the confusion matrix is drawn from its posterior under Jeffreys' prior on being right.
     counts, rng = confusion(targets, probabilities), np.random.default_rng(0)
     prior = np.where(np.eye(classes), 0.5, 0.5 / (classes - 1))
-    draws = np.stack([rng.dirichlet(row, _DRAWS) for row in counts + prior], axis=1) * counts.sum(1)[:, None]
+    draws = (
+        np.stack([rng.dirichlet(row, _DRAWS) for row in worth * counts + prior], axis=1)
+        * counts.sum(1)[:, None]
+    )
     observed = from_confusion(counts[None])
     for metric, drawn in from_confusion(draws).items():
         value, (low, high) = observed[metric].item(), np.percentile(drawn, [2.5, 97.5])
         estimates[metric] = Estimate(value, float(min(low, value)), float(max(high, value)))
     return estimates
+
+
+def mean_estimates(repeats: list[dict[str, Estimate]]) -> dict[str, Estimate]:
+    return {metric: Estimate(*np.mean([one[metric] for one in repeats], axis=0)) for metric in repeats[0]}
 
 
 def from_confusion(counts: Array) -> dict[str, Array]:
@@ -58,10 +68,10 @@ def from_confusion(counts: Array) -> dict[str, Array]:
     return metrics | {"sensitivity": recall[:, 1], "specificity": recall[:, 0], "f1": f1[:, 1]}
 
 
-def auc(positive: Array, scores: Array) -> Estimate:
+def auc(positive: Array, scores: Array, worth: float = 1) -> Estimate:
     """A score interval with Hanley and McNeil's variance. Unlike a bootstrap's, it has width at AUC 1."""
     value = float(roc_auc_score(positive, scores))
-    pairs, others = positive.sum() * (~positive).sum(), len(positive) / 2 - 1
+    pairs, others = positive.sum() * (~positive).sum() * worth**2, len(positive) * worth / 2 - 1
 
     def excess(truth: float) -> float:
         variance = (

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from neurokan.config.experiments import MAIN
 from neurokan.evaluation.differences import paired_differences
-from neurokan.evaluation.metrics import Estimate, score
-from neurokan.training.runs import Run
+from neurokan.evaluation.metrics import Estimate, mean_estimates, score
+from neurokan.training.runs import Run, main_runs
 
 _AGE_BANDS = {"under 60": 60, "60 to 69": 70, "70 to 79": 80, "80 and over": np.inf}
 _FIGURES = ["metric", *Estimate._fields]
@@ -36,9 +35,9 @@ def breakdowns_table(runs: Sequence[Run], splits: pd.DataFrame, covariates: pd.D
 
 def differences_table(runs: Sequence[Run], splits: pd.DataFrame) -> pd.DataFrame:
     """Each experiment less the main model. `spread` is the difference's SD over repeats."""
-    mains = {run.task: run.out_of_fold(splits) for run in runs if run.experiment == MAIN}
+    mains = {task: run.out_of_fold(splits) for task, run in main_runs(runs).items()}
     rows = []
-    for run in (run for run in runs if run.experiment != MAIN):
+    for run in (run for run in runs if run not in main_runs(runs).values()):
         tables = run.out_of_fold(splits), mains[run.task]
         own, main = ([part for _, part in table.groupby("repeat")] for table in tables)
         same_subjects = all(
@@ -56,7 +55,7 @@ def differences_table(runs: Sequence[Run], splits: pd.DataFrame) -> pd.DataFrame
         scores = [
             (_scored(run, first), _scored(run, second)) for first, second in zip(own, main, strict=True)
         ]
-        for metric, estimate in _mean(found).items():
+        for metric, estimate in mean_estimates(found).items():
             spread = pd.Series([first[metric].value - second[metric].value for first, second in scores]).std()
             rows.append((run.experiment, run.task, metric, *estimate, spread))
     return pd.DataFrame(rows, columns=["experiment", "task", *_FIGURES, "spread"]).round(4)
@@ -65,11 +64,7 @@ def differences_table(runs: Sequence[Run], splits: pd.DataFrame) -> pd.DataFrame
 def _scored(run: Run, tested: pd.DataFrame) -> dict[str, Estimate]:
     """The mean over repeats. Averaging their predictions instead would score an ensemble."""
     parts = (part for _, part in tested.groupby("repeat"))
-    return _mean([score(part["target"].to_numpy(), part[run.columns].to_numpy()) for part in parts])
-
-
-def _mean(repeats: list[dict[str, Estimate]]) -> dict[str, Estimate]:
-    return {metric: Estimate(*np.mean([one[metric] for one in repeats], axis=0)) for metric in repeats[0]}
+    return mean_estimates([score(part["target"].to_numpy(), part[run.columns].to_numpy()) for part in parts])
 
 
 def _groups(

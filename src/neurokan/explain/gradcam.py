@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import ExitStack
 from functools import partial
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from neurokan.training.fold import load_model
 from neurokan.training.hardware import choose_device
 from neurokan.training.runs import Fold
 from neurokan.training.scans import Scans
-from neurokan.training.stack import VolumeStack
+from neurokan.training.stack import Stack
 
 
 class _Stage(NamedTuple):
@@ -61,9 +61,9 @@ class _Contrast:
         return (self._features * self._gradient).sum(1)
 
 
-def explain_fold(fold: Fold, stack: VolumeStack, splits: pd.DataFrame, wanted_device: str) -> None:
+def explain_fold(fold: Fold, stack: Stack, splits: pd.DataFrame, wanted_device: str) -> None:
     device = choose_device(wanted_device)
-    model = load_model(fold, device)
+    model = cast(MPFKANSC, load_model(fold, device))
     maps = gradcam(model, Scans(stack, fold.targets(splits, "test"), device))
     with atomic(fold.saliency) as scratch:
         np.savez(scratch, allow_pickle=False, planes=list(model.backbones), **maps)

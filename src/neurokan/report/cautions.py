@@ -4,14 +4,26 @@ from collections.abc import Iterator
 
 from scipy.stats import chi2_contingency
 
+from neurokan.cohort.index import BY_LIKENESS
 from neurokan.report.cohort import breakdowns
 from neurokan.report.study import Result, Study
 
-_FEW_SUBJECTS = 30
-_CONFOUNDED_P = 0.01
+_FEW_SUBJECTS, _TOO_FEW = 30, 3
+_CONFOUNDED_P, _SUSPICIOUS = 0.01, 0.9
 
 
 def cautions(study: Study) -> Iterator[str]:
+    for result in study.results:
+        if result.leak:
+            yield (
+                f"{result.run.task}: the figures come from {result.leak}. They show that the model "
+                "recognises people, not that it stages new ones."
+            )
+    if study.index.subjects_from == BY_LIKENESS and not study.results[0].leak:
+        yield (
+            f"The names did not say whose each slice is. The {len(study.people)} subjects are groups of "
+            "similar images; check that number against what you know of the data."
+        )
     if study.synthetic:
         yield "The scans are synthetic. They test the pipeline, and say nothing about Alzheimer's disease."
     if study.index.caveat:
@@ -22,7 +34,7 @@ def cautions(study: Study) -> Iterator[str]:
         yield f"Subjects who passed quality control but are in no fold: {unused}."
     if study.settings.training.leave_out:
         yield "Left-out groups differ in their mix of classes, which can push a pooled AUC below 0.5."
-    if study.settings.training.flip:
+    if study.settings.training.flip and not study.index.slices:
         yield "Training mirrored the scans, so the maps say nothing about left and right."
     if len(study.failed):
         yield f"{len(study.failed)} of {len(study.qc)} scans failed quality control and were not used."
@@ -34,7 +46,7 @@ def cautions(study: Study) -> Iterator[str]:
     for result in study.results:
         task, sizes = result.run.task, result.class_sizes
         if not result.beats_chance:
-            yield f"{task}: the model does not clearly beat chance, so its maps and ranks mean nothing."
+            yield f"{task}: the model does not clearly beat chance, so its maps mean nothing."
         if few := [f"{name} has {size}" for name, size in sizes.items() if size < _FEW_SUBJECTS]:
             yield f"{task}: few subjects ({', '.join(few)}). Read the intervals, not the point values."
         largest = max(sizes, key=sizes.__getitem__)
@@ -55,8 +67,15 @@ def _comparisons(study: Study, result: Result) -> Iterator[str]:
             f"{task}: {lacking} of {len(result.run.folds)} folds test under two classes, so their own AUC "
             "cannot be estimated. The pooled figures use all their subjects."
         )
-    if lone := [name for name, size in result.class_sizes.items() if size == 1]:
-        yield f"{task}: {lone[0]} has one subject, so its recall cannot be estimated."
+    for name, size in result.class_sizes.items():
+        if size < _TOO_FEW:
+            yield (
+                f"{task}: {name} has {size} test subject{'s' * (size != 1)}, so its recall and AUC cannot be "
+                "estimated. The means over classes include it, and are as uncertain."
+            )
+    by_pixels = result.all_metrics.query("experiment == 'nearest' and metric == 'balanced_accuracy'")["value"]
+    if not result.leak and (by_pixels > _SUSPICIOUS).any():
+        yield f"{task}: nearest neighbour on pixels is nearly always right. Check that no person has two ids."
     source = study.settings.transfer.get(task)
     if source in study.index.tasks and not result.started_from:
         yield f"{task}: it shares people with {source}, so it started from random weights instead."

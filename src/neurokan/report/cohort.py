@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from neurokan.cohort.covariates import MEASURES, known_covariates
+from neurokan.config.settings import STAGES
 
 _GROUPINGS = ("phase", "field strength", "site")
-_LABEL_ORDER = {"CN": 0, "sMCI": 1, "pMCI": 2, "AD": 3}
+_LABEL_ORDER = {label: place for place, label in enumerate(("CN", "sMCI", "pMCI", "AD", *STAGES))}
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,21 @@
 """The report's figures."""
 
+from collections.abc import Collection
+from itertools import islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from scipy import ndimage
 from scipy.stats import binomtest
-from sklearn.metrics import roc_curve
+from sklearn.metrics import auc, roc_curve
 
 from neurokan.report.study import Result
 from neurokan.space.atlas import aal3
 from neurokan.space.template import CROP, cropped_template
+from neurokan.space.volume import Array
 
 BLUE, ORANGE, GREY = "#1f5f8b", "#d9730d", "#8a939b"
 STYLE: Any = {
@@ -23,25 +27,45 @@ STYLE: Any = {
     "figure.figsize": (3.4, 3.0),
     "text.parse_math": False,  # class names are users' text
 }
-_OUTLINED_REGIONS = 5
+_OUTLINED_REGIONS, _MODELS_DRAWN = 5, 10
 
 
 def roc(result: Result) -> Figure:
+    """A curve for each of the first experiments; with more than two classes, the mean of the classes'."""
+    curves = {}
+    for name, tested in islice(result.predictions.items(), _MODELS_DRAWN):
+        if not (own := list(_class_curves(result, tested).values())):
+            continue
+        false_rate = np.linspace(0, 1, 501)
+        mean = false_rate, np.mean([np.interp(false_rate, *curve) for curve in own], axis=0)
+        curves[name] = own[0] if len(own) == 1 else mean
+    return _curves(curves, dashed=result.baselines)
+
+
+def roc_by_class(result: Result) -> Figure:
+    return _curves(_class_curves(result, result.predictions[result.run.experiment]))
+
+
+def _class_curves(result: Result, tested: pd.DataFrame) -> dict[str, tuple[Array, Array]]:
+    """Each class against the rest; of two classes, only the patients."""
+    classes, columns = result.run.classes, result.run.columns
+    return {
+        classes[index]: roc_curve(tested["target"] == index, tested[columns[index]])[:2]
+        for index in range(len(classes) == 2, len(classes))
+        if 0 < (tested["target"] == index).mean() < 1
+    }
+
+
+def _curves(curves: dict[str, tuple[Array, Array]], dashed: Collection[str] = ()) -> Figure:
     figure = Figure()
     axes = figure.subplots()
     axes.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
-    for index, name in enumerate(result.run.classes):
-        if (index or len(result.run.classes) > 2) and result.class_sizes[name]:
-            false_rate, true_rate, _ = roc_curve(result.targets == index, result.probabilities[:, index])
-            axes.plot(false_rate, true_rate, label=name, linewidth=1.8)
-    if len(result.run.classes) == 2 and all(result.class_sizes.values()):
-        axes.lines[-1].set_label("MPF-KANSC")
-        for name, colour in zip(result.baselines, (ORANGE, GREY), strict=False):
-            tested = result.predictions[name]
-            false_rate, true_rate, _ = roc_curve(tested["target"], tested[result.run.columns[1]])
-            axes.plot(false_rate, true_rate, label=name, color=colour, linewidth=1, linestyle="--")
+    for name, (false_rate, true_rate) in curves.items():
+        style: Any = {"linestyle": "--", "linewidth": 1} if name in dashed else {"linewidth": 1.5}
+        label = f"{name} {auc(false_rate, true_rate):.2f}"
+        axes.plot([0, *false_rate], [0, *true_rate], label=label, **style)
     axes.set(xlabel="1 − specificity", ylabel="Sensitivity", aspect="equal")
-    axes.legend(loc="lower right")
+    axes.legend(loc="lower right", fontsize=7, handlelength=1.5, labelspacing=0.25, borderaxespad=0)
     return figure
 
 
@@ -73,31 +97,36 @@ def confusion(result: Result) -> Figure:
     axes, counts, classes = figure.subplots(), result.confusion, result.run.classes
     shares = counts / np.maximum(1, counts.sum(1, keepdims=True))
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1.15)
+    size = 12 if len(classes) < 3 else 8
     for (row, column), count in np.ndenumerate(counts):
         colour = "white" if shares[row, column] > 0.6 else "black"
-        axes.text(column, row, str(count), ha="center", va="center", color=colour, fontsize=12)
+        axes.text(column, row, str(count), ha="center", va="center", color=colour, fontsize=size)
     slant: Any = {"rotation": 35, "ha": "right"} if sum(map(len, classes)) > 20 else {}
     axes.set_xticks(range(len(classes)), classes, **slant)
     axes.set_yticks(range(len(classes)), classes)
     axes.set(xlabel="Predicted", ylabel="True")
+    axes.tick_params(labelsize=7 if slant else 9)
     axes.spines[:].set_visible(False)
     return figure
 
 
-def learning(result: Result) -> Figure:
+def learning(result: Result, measure: str = "loss") -> Figure:
     figure = Figure()
     axes = figure.subplots()
     for history in result.histories:
         chosen = history[history["chosen"] == "true"]
-        axes.plot(history["epoch"], history["train_loss"], color=BLUE, linewidth=1)
-        axes.plot(history["epoch"], history["validation_loss"], color=ORANGE, linewidth=1)
-        axes.plot(chosen["epoch"], chosen["validation_loss"], "o", color=ORANGE, markersize=4)
-    axes.legend(["training (hybrid)", "validation (cross-entropy)", "chosen epoch"], fontsize=8)
-    axes.set(xlabel="Epoch", ylabel="Loss")
-    # Early validation losses can spike tenfold, and would flatten the rest.
-    axes.set_ylim(0, 2 * max(history["train_loss"].max() for history in result.histories))
+        axes.plot(history["epoch"], history[f"train_{measure}"], color=BLUE, linewidth=1)
+        axes.plot(history["epoch"], history[f"validation_{measure}"], color=ORANGE, linewidth=1)
+        axes.plot(chosen["epoch"], chosen[f"validation_{measure}"], "o", color=ORANGE, markersize=4)
+    hybrid = measure == "loss" and not result.run.slices
+    axes.legend(["training" + " (hybrid loss)" * hybrid, "validation", "chosen epoch"], fontsize=8)
+    axes.set(xlabel="Epoch", ylabel=measure.capitalize(), xlim=(0, None), ylim=(0, None))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return figure
+
+
+def accuracy(result: Result) -> Figure:
+    return learning(result, "accuracy")
 
 
 def saliency(result: Result) -> Figure:

@@ -12,12 +12,12 @@ from matplotlib.figure import Figure
 
 from neurokan import __version__
 from neurokan.explain.methods import METHODS
-from neurokan.report import cohort, figures, performance
+from neurokan.report import cohort, figures, performance, slice_figures
 from neurokan.report.cautions import cautions
 from neurokan.report.study import Result, Study
 
 _GALLERY_SCANS = 12
-_TOOLS = ("torch", "deepbet", "SimpleITK", "dcm2niix", "nilearn")
+_TOOLS_FOR_VOLUMES = ["deepbet", "SimpleITK", "dcm2niix", "nilearn"]
 
 
 def render(study: Study) -> str:
@@ -28,7 +28,10 @@ def render(study: Study) -> str:
             # A figure copied out of the page keeps its labels.
             marks = ["synthetic"] * study.synthetic + ["loose labels"] * bool(study.index.caveat)
             marks += ["shuffled labels"] * study.settings.training.shuffle_labels
-            figure.text(0.01, 0.01, ", ".join(marks), color=figures.ORANGE, fontsize=8)
+            if marks := marks + [f"leaky, from {result.leak}"] * bool(result.leak):
+                figure.supxlabel(
+                    ", ".join(marks), x=0.01, ha="left", color=figures.ORANGE, fontsize=7, wrap=True
+                )
             figure.savefig(buffer, format="png", dpi=180)
         return _data_uri("png", buffer.getvalue())
 
@@ -36,6 +39,9 @@ def render(study: Study) -> str:
     # Pictures of scans that were never registered show the whole head, and stay out.
     pictured = labelled[labelled["correlation"].notna()].sort_values(["status", "correlation"])
 
+    tools = (
+        ["torch"] + ["timm"] * bool(study.results[0].by_slice) + _TOOLS_FOR_VOLUMES * (not study.index.slices)
+    )
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -53,9 +59,10 @@ def render(study: Study) -> str:
         picture=lambda name: _data_uri("jpeg", (study.derivatives / name).read_bytes()),
         draw=draw,
         figures=figures,
+        slice_figures=slice_figures,
         performance=performance,
         methods=METHODS,
-        versions={"neurokan": __version__} | {tool: version(tool) for tool in _TOOLS},
+        versions={"neurokan": __version__} | {tool: version(tool) for tool in tools},
     )
 
 

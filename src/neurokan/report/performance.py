@@ -1,5 +1,7 @@
 """The report's tables of figures, as text."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from neurokan.report import published
@@ -24,7 +26,9 @@ def shown(row: pd.Series, sign: str = "") -> str:
 
 
 def experiments(result: Result) -> pd.DataFrame:
-    table = _by_metric(result.all_metrics, "experiment", interval=["auc"])
+    table = _by_metric(
+        result.all_metrics, "experiment", interval=["auc", "accuracy"][: 1 + result.run.slices]
+    )
     auc = result.differences[result.differences["metric"] == "auc"].set_index("experiment")
     if len(auc):
         table.insert(1, "AUC less the main model's", auc.apply(shown, axis=1, sign="+"))
@@ -42,7 +46,11 @@ def subgroups(result: Result) -> dict[str, pd.DataFrame]:
 
 
 def beside_table_2(result: Result) -> pd.DataFrame | None:
-    if not (rows := published.COMPARISON.get(result.run.task)) or len(result.run.classes) > 2:
+    if (
+        not (rows := published.COMPARISON.get(result.run.task))
+        or len(result.run.classes) > 2
+        or result.run.slices
+    ):
         return None
     subjects = " / ".join(map(str, result.class_sizes.values()))
     own = (subjects, *(result.metrics[metric].value for metric in published.METRICS[:4]))
@@ -54,12 +62,22 @@ def beside_table_3(result: Result) -> pd.DataFrame | None:
     if not (rows := published.ABLATION.get(result.run.task)) or len(result.run.classes) > 2:
         return None
     own = result.all_metrics.pivot(index="experiment", columns="metric", values="value")
+    return _beside(own[list(published.METRICS)], rows)
+
+
+def beside_karnets_table_2(result: Result) -> pd.DataFrame:
+    """Accuracy and F1 by slice."""
+    own = result.all_metrics.pivot(index="experiment", columns="metric", values="value")
+    return _beside(own[["accuracy", "f1"]], published.KARNET)
+
+
+def _beside(own: pd.DataFrame, rows: Mapping[str, tuple[float, ...]]) -> pd.DataFrame:
     named: dict[str, tuple[object, ...]] = {}
     for name, row in rows.items():
         if name in own.index:
-            named[f"{name}, this study"] = tuple(own.loc[name, list(published.METRICS)])
+            named[f"{name}, this study"] = tuple(own.loc[name])
         named[f"{name}, published"] = row
-    return _plain(named, [*map(NAMES.__getitem__, published.METRICS)])
+    return _plain(named, [NAMES[metric] for metric in own])
 
 
 def _plain(rows: dict[str, tuple[object, ...]], columns: list[str]) -> pd.DataFrame:

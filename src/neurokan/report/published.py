@@ -1,8 +1,8 @@
-"""What the MPF-KANSC paper reports on ADNI, for comparison. None of it was measured by neurokan."""
+"""What the papers report, for comparison. None of it was measured by neurokan."""
 
 METRICS = ("accuracy", "sensitivity", "specificity", "auc", "f1")
 
-# Its Table 2: the subjects of each class, and the first four metrics.
+# MPF-KANSC's Table 2, on ADNI: the subjects of each class, and the first four metrics.
 COMPARISON = {
     "cn-ad": {
         "DCN": ("427 / 352", 0.854, 0.801, 0.895, 0.902),
@@ -40,4 +40,13 @@ ABLATION = {
         "baseline-kansc-slc": (0.809, 0.777, 0.840, 0.865, 0.797),
         "mpf-kansc": (0.842, 0.835, 0.850, 0.891, 0.837),
     },
+}
+
+# KARNet's Table 2, on Kaggle's slices split by image: accuracy and F1, under config/comparators.yaml's names.
+KARNET = {
+    "vit": (0.782, 0.704),
+    "vgg16": (0.9015, 0.908),
+    "densenet121": (0.876, 0.882),
+    "hybrid-rvit": (0.980, 0.960),
+    "karnet": (0.985, 0.990),
 }

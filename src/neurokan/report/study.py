@@ -1,21 +1,22 @@
 """Everything that a finished study wrote, read for the report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
 
 from neurokan.cohort.index import DescribedIndex
-from neurokan.config.experiments import BASELINES, MAIN
+from neurokan.config.experiments import BASELINES, KARNET, MPF_KANSC
 from neurokan.config.settings import Settings
 from neurokan.evaluation.metrics import Estimate, confusion
+from neurokan.evaluation.slices import leak
 from neurokan.files import read_json
 from neurokan.preprocess.usable import SCORES
 from neurokan.report.cohort import usable_people
 from neurokan.space.volume import Array, Volume, load_volume
 from neurokan.tables import read_tsv
-from neurokan.training.runs import Run
+from neurokan.training.runs import Run, main_runs
 
 
 @dataclass(frozen=True)
@@ -31,11 +32,21 @@ class Result:
     started_from: list[str]
     histories: list[pd.DataFrame]
     regions: pd.DataFrame
-    saliency: Volume
+    leak: str
+    by_slice: "Result | None" = None
+    """KARNet on this task, with slices in place of subjects."""
+
+    @property
+    def name(self) -> str:
+        return {MPF_KANSC: "MPF-KANSC", KARNET: "KARNet"}[self.run.experiment]
+
+    @cached_property
+    def saliency(self) -> Volume:
+        return load_volume(self.run.saliency_map)
 
     @property
     def metrics(self) -> dict[str, Estimate]:
-        own = self.all_metrics[self.all_metrics["experiment"] == MAIN]
+        own = self.all_metrics[self.all_metrics["experiment"] == self.run.experiment]
         return {row.metric: Estimate(row.value, row.low, row.high) for row in own.itertuples()}
 
     @property
@@ -44,11 +55,11 @@ class Result:
 
     @property
     def targets(self) -> Array:
-        return self.predictions[MAIN]["target"].to_numpy()
+        return self.predictions[self.run.experiment]["target"].to_numpy()
 
     @property
     def probabilities(self) -> Array:
-        return self.predictions[MAIN][self.run.columns].to_numpy()
+        return self.predictions[self.run.experiment][self.run.columns].to_numpy()
 
     @property
     def confusion(self) -> Array:
@@ -108,29 +119,47 @@ class Study:
 
 
 def read_study(runs: list[Run], settings: Settings, **files: Path) -> Study:
-    splits, regions = read_tsv(files["splits"]), read_tsv(files["regions"], ["score", "rank", "region_id"])
+    splits = read_tsv(files["splits"])
     metrics, breakdowns = (read_tsv(files[name], Estimate._fields) for name in ("metrics", "breakdowns"))
     differences = read_tsv(files["differences"], [*Estimate._fields, "spread"])
+    regions = (
+        read_tsv(files["regions"], ["score", "rank", "region_id"]) if "regions" in files else metrics[:0]
+    )
 
     def read_result(run: Run) -> Result:
         def of_task(table: pd.DataFrame) -> pd.DataFrame:
             return table[table["task"] == run.task]
 
-        tested = {other.experiment: other.out_of_fold(splits) for other in runs if other.task == run.task}
+        beside = {other.experiment: other for other in runs if other.task == run.task}
         starts = (read_json(fold.about)["started_from"] for fold in run.folds)
-        return Result(
+        result = Result(
             run,
             of_task(metrics),
             of_task(differences),
-            of_task(breakdowns[breakdowns["experiment"] == MAIN]),
-            {name: table[table["repeat"] == table["repeat"].min()] for name, table in tested.items()},
+            of_task(breakdowns[breakdowns["experiment"] == run.experiment]),
+            {name: _first_repeat(other.out_of_fold(splits)) for name, other in beside.items()},
             sorted(set(filter(None, starts))),
-            [read_tsv(fold.history, ["epoch", "train_loss", "validation_loss"]) for fold in run.folds],
+            _histories(run),
             of_task(regions),
-            load_volume(run.saliency_map),
+            leak(runs, run.task, splits),
         )
+        if not (karnet := beside.get(KARNET)):
+            return result
+        by_slice = replace(
+            result,
+            run=karnet,
+            all_metrics=of_task(read_tsv(files["slice_metrics"], Estimate._fields)),
+            differences=differences[:0],
+            predictions={
+                name: _first_repeat(other.images_out_of_fold(splits))
+                for name, other in beside.items()
+                if other.slices
+            },
+            histories=_histories(karnet),
+        )
+        return replace(result, by_slice=by_slice)
 
-    mains = [run for run in runs if run.experiment == MAIN]
+    mains = main_runs(runs).values()
     return Study(
         settings=settings,
         scans=read_tsv(files["scans"]),
@@ -142,3 +171,12 @@ def read_study(runs: list[Run], settings: Settings, **files: Path) -> Study:
         results=[read_result(run) for run in mains],
         devices=sorted({read_json(fold.about)["device"] for run in mains for fold in run.folds}),
     )
+
+
+def _first_repeat(tested: pd.DataFrame) -> pd.DataFrame:
+    return tested[tested["repeat"] == tested["repeat"].min()]
+
+
+def _histories(run: Run) -> list[pd.DataFrame]:
+    numbers = ["epoch", "train_loss", "validation_loss", "train_accuracy", "validation_accuracy"]
+    return [read_tsv(fold.history, numbers) for fold in run.folds]

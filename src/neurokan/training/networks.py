@@ -1,24 +1,53 @@
-"""Build the network that an experiment names: MPF-KANSC, or the user's own."""
+"""Build the network that an experiment names: MPF-KANSC, KARNet, or the user's own."""
 
 import inspect
 import pkgutil
 import sys
 from pathlib import Path
+from typing import Any
 
+from pydantic import BaseModel
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from neurokan.config.experiments import MAIN
-from neurokan.config.settings import Model
+from neurokan.config.experiments import KARNET, MPF_KANSC
+from neurokan.config.settings import Karnet, Model, Training
 from neurokan.errors import InputError
+from neurokan.models.backbones import WeightsFile
+from neurokan.models.karnet import KARNet
 from neurokan.models.mpf_kansc import MPFKANSC, hybrid_loss
 
 _CLASS_ARGUMENTS = ("classes", "num_classes", "n_classes")
 
 
-def build_network(network: str, model: Model, classes: int, folder: Path | None = None) -> nn.Module:
-    if network == MAIN:
-        return MPFKANSC(classes, **model.model_dump())
+class Recipe(BaseModel):
+    """One experiment's settings, in full."""
+
+    network: str = MPF_KANSC
+    model: Model = Model()
+    karnet: Karnet = Karnet()
+    training: Training = Training()
+
+    def arguments(self, shape: tuple[int, ...]) -> dict[str, Any]:
+        """Those that build a network of neurokan's own, for images of this shape."""
+        if self.network == KARNET:
+            return self.karnet.model_dump(exclude={"weights"}) | {"size": shape[0]}
+        return self.model.model_dump() if self.network == MPF_KANSC else {}
+
+
+def build_network(
+    network: str,
+    arguments: dict[str, Any],
+    classes: int,
+    weights: WeightsFile | None = None,
+    folder: Path | None = None,
+) -> nn.Module:
+    if network == KARNET:
+        return KARNet(classes, **arguments, weights=weights)
+    return MPFKANSC(classes, **arguments) if network == MPF_KANSC else _users(network, classes, folder)
+
+
+def _users(network: str, classes: int, folder: Path | None) -> nn.Module:
     sys.path += [str(folder)] if folder else []
     sys.dont_write_bytecode = True  # that folder is the user's
     try:
@@ -47,7 +76,10 @@ def require_logits(network: str, output: object, scans: int, classes: int) -> No
         )
 
 
-def training_loss(model: nn.Module, volumes: Tensor, targets: Tensor, constraint_weight: float) -> Tensor:
+def logits_and_loss(
+    model: nn.Module, images: Tensor, targets: Tensor, constraint_weight: float
+) -> tuple[Tensor, Tensor]:
     if isinstance(model, MPFKANSC):
-        return hybrid_loss(model.patches(volumes), targets, constraint_weight)
-    return F.cross_entropy(model(volumes), targets)
+        patches = model.patches(images)
+        return patches.logits.mean(1), hybrid_loss(patches, targets, constraint_weight)
+    return (logits := model(images)), F.cross_entropy(logits, targets)

@@ -7,6 +7,7 @@ _FLOOR = 0.04
 # The paper's 20 of 100 epochs, as a share, so that a short run uses the constraint too.
 _UNCONSTRAINED_SHARE = 0.2
 _HALVINGS = 5
+_STEP_AT = 0.8
 
 
 def one_cycle(step: int, steps: int) -> float:
@@ -18,8 +19,16 @@ def one_cycle(step: int, steps: int) -> float:
 
 
 def halving(step: int, steps: int) -> float:
-    """The paper's schedule: 1 for the first fifth of the run, then half as much for each further fifth."""
+    """MPF-KANSC's schedule: 1 for the first fifth of the run, then half as much for each further fifth."""
     return 0.5 ** (_HALVINGS * step // steps)
+
+
+def one_step(step: int, steps: int) -> float:
+    """KARNet's paper gives only a range of ten to one: the last fifth of the run is at its low end."""
+    return 1 if step < _STEP_AT * steps else 0.1
+
+
+SCHEDULES = {"one-cycle": one_cycle, "halving": halving, "step": one_step}
 
 
 def constraint_ramp(epoch: int, epochs: int, ramp_share: float) -> float:

@@ -25,23 +25,31 @@ def make_splits(
     seed: int,
     repeats: int = 1,
     shuffle_labels: bool = False,
+    by_image: bool = False,
 ) -> pd.DataFrame:
     """From `scans` (subject, label, source_sha256) to task, fold, subject, role, class, person and repeat.
 
-    Folds are numbered on through the repeats, each of which takes the next seed.
+    Folds are numbered on through the repeats, each of which takes the next seed. `by_image` gives each
+    `image` its own role instead, in one fold.
     """
     subjects = scans.assign(person=scans["subject"].map(_persons(scans))).drop_duplicates("subject")
     parts = []
     for name, task in tasks.items():
         members = subjects.assign(of=subjects["label"].map(task.class_of)).dropna(subset="of")
         persons = members.drop_duplicates("person").set_index("person")["of"].sort_index()
-        _require_enough(name, task, persons, 0 if task.folds else folds)
+        _require_enough(name, task, persons, 0 if task.folds or by_image else folds)
+        if by_image and task.folds:
+            raise InputError("slices.split=image makes its own split. Set it to subject to use given folds.")
         number = 0
         for turn in range(repeats):
             rng = np.random.default_rng(seed + turn)
             if shuffle_labels:
                 persons = pd.Series(rng.permutation(persons), persons.index)
                 members = members.assign(of=members["person"].map(persons))
+            if by_image:
+                images = members[["subject", "of", "person"]].merge(scans[["subject", "image"]])
+                parts.append(_by_image(name, turn + 1, images, rng))
+                continue
             plan = (
                 _given(name, task.folds, members, turn) if task.folds else _dealt(persons, folds, turn, rng)
             )
@@ -89,6 +97,14 @@ def _dealt(
     deck = persons.sample(frac=1, random_state=rng).sort_values(kind="stable")
     for fold in range(folds):
         yield turn + 1, pd.Series(np.where(np.arange(len(deck)) % folds == fold, "test", "train"), deck.index)
+
+
+def _by_image(name: str, repeat: int, images: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
+    """80/10/10 within each class, whoever's the images are."""
+    place = images.sample(frac=1, random_state=rng).groupby("of").cumcount() % 10
+    role = place.map({1: "test", 2: "validation"}).fillna("train")
+    columns = {"subject": images["subject"], "role": role, "class": images["of"], "person": images["person"]}
+    return pd.DataFrame({"task": name, "fold": repeat, **columns, "repeat": repeat, "image": images["image"]})
 
 
 def _given(

@@ -1,23 +1,55 @@
-"""Read the training cache. Jobs that only read it need not import PyTorch."""
+"""The training cache: scaled images in half precision, in one memory-mapped array. It needs no PyTorch."""
 
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from neurokan.files import read_json
+from neurokan.files import atomic, read_json, write_json
 from neurokan.space.volume import Array, Grid
+
+_BRIGHT_PERCENTILE = {"percentile": 99.5, "maximum": 100}
+_LIMIT = 2.0
 
 
 @dataclass(frozen=True)
-class VolumeStack:
-    volumes: Array
-    """(scans, X, Y, Z)"""
+class Stack:
+    data: Array
+    """(scans, X, Y, Z), or (slices, height, width)"""
     subjects: list[str]
     grid: Grid
+    images: Sequence[str] = ()
+
+    def rows(self, target_of: Mapping[str, int], by: str = "subject") -> dict[int, int]:
+        """The target of each row whose subject, or else image, has one."""
+        names = self.subjects if by == "subject" else self.images
+        return {row: target_of[name] for row, name in enumerate(names) if name in target_of}
+
+    def names(self, rows: Sequence[int]) -> tuple[list[str], list[str]]:
+        """The subjects and the images in these rows."""
+        return [self.subjects[row] for row in rows], [self.images[row] if self.images else "" for row in rows]
 
 
-def read_stack(path: Path) -> VolumeStack:
+def scaled(data: Array, scaling: str) -> Array:
+    """By its own bright tissue, so that neither a hot voxel nor another scan changes it."""
+    bright = np.percentile(np.abs(data[data != 0]), _BRIGHT_PERCENTILE[scaling])
+    return np.clip(data / bright, -_LIMIT, _LIMIT).astype(np.float32)
+
+
+@contextmanager
+def new_stack(path: Path, subjects: Sequence[str], images: Sequence[str], grid: Grid) -> Iterator[Array]:
+    """An array to fill. What its rows are goes into a JSON file beside it."""
+    with atomic(path) as scratch:
+        stack = np.lib.format.open_memmap(scratch, "w+", np.float16, (len(subjects), *grid.shape))
+        yield stack
+        stack.flush()
+    about = {"subjects": list(subjects), "images": list(images), "affine": grid.affine.tolist()}
+    write_json(path.with_suffix(".json"), about)
+
+
+def read_stack(path: Path) -> Stack:
     # Copy-on-write, because PyTorch wants arrays that it could write to.
-    volumes, about = np.load(path, mmap_mode="c"), read_json(path.with_suffix(".json"))
-    return VolumeStack(volumes, about["subjects"], Grid(volumes.shape[1:], np.array(about["affine"])))
+    data, about = np.load(path, mmap_mode="c"), read_json(path.with_suffix(".json"))
+    return Stack(data, about["subjects"], Grid(data.shape[1:], np.array(about["affine"])), about["images"])

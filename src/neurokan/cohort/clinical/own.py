@@ -7,6 +7,7 @@ from neurokan.cohort.names import person_key, visit_key
 from neurokan.cohort.table import Kind, Table
 
 SUBJECT_COLUMNS = ("subject", "participantid", "subjectid")
+IMAGE_COLUMNS = ("image", "path", "file", "filename", "filepath")
 LABEL_COLUMNS = ("label", "diagnosis", "dx", "group")
 
 LABELS = Kind("labels", [["subject"], ["label"]])

@@ -1,6 +1,6 @@
 """The scans in any other folder of NIfTI files and DICOM series, and whose they are."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from neurokan.cohort.layouts.image import Image
@@ -59,11 +59,15 @@ def find_loose(files: Sequence[File], labels: Collection[str], people: Collectio
     return images
 
 
-def _scans(files: Sequence[File]) -> dict[str, list[File]]:
+def with_paths(files: Sequence[File]) -> Iterator[tuple[str, File]]:
     several_zips = len({file.archive for file in files if isinstance(file, Member)}) > 1
-    found: dict[str, list[File]] = {}
     for file in files:
-        path = _in_own_folder(file) if several_zips and isinstance(file, Member) else file.path
+        yield _in_own_folder(file) if several_zips and isinstance(file, Member) else file.path, file
+
+
+def _scans(files: Sequence[File]) -> dict[str, list[File]]:
+    found: dict[str, list[File]] = {}
+    for path, file in with_paths(files):
         folder = path.rpartition("/")[0]
         if ends_with(file.name, VOLUME_SUFFIXES):
             found[path] = [file]

@@ -5,7 +5,15 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from neurokan.cohort.listing import File, Member, may_be_dicom, member_path, require_readable
+from neurokan.cohort.listing import (
+    PICTURE_SUFFIXES,
+    File,
+    Member,
+    ends_with,
+    may_be_dicom,
+    member_path,
+    require_readable,
+)
 from neurokan.cohort.source import Place, Source
 
 
@@ -24,6 +32,10 @@ class Image:
     """Orders a visit's images, where the layout uses one for each person."""
     unusable: str = ""
     sidecar: File | None = None
+
+    @property
+    def is_slice(self) -> bool:
+        return ends_with(self.path, PICTURE_SUFFIXES)
 
     def source(self) -> Source:
         if self.files and isinstance(first := self.files[0], Member):
