@@ -21,7 +21,7 @@ rule split:
         call=call(
             "split",
             settings=training_settings("folds", "validation_share", "seed", "repeats", "shuffle_labels"),
-            by_image=lambda _: split_by_image(),
+            by_image=SLICES["split"] == "image",
         ),
         files=named_files(),
     shell:
