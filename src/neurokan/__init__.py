@@ -1,3 +1,3 @@
 """From raw MRI scans to an honest, explained Alzheimer's classifier."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
