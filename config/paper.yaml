@@ -13,6 +13,14 @@ training:
   validation_share: 0 # four folds train, and the last epoch counts
   transfer_learning_rate: 0.001
   scaling: maximum
+  # Cleared, so that each network takes its own recipe.
+  epochs: null
+  batch_size: null
+  optimiser: null
+  schedule: null
+  learning_rate: null
+  weight_decay: null
+  flip: null
 recipes:
   volumes:
     epochs: 100

@@ -159,7 +159,7 @@ def test_a_task_can_merge_labels(tmp_path):
     [
         ([""] * 8, "No scan has a label"),
         (["CN"] * 8, "needs two classes"),
-        (["x", "y"] * 4, "tasks.mine={x: control, y: patient}"),
+        (["x", "y"] * 4, "tasks.mine={HEALTHY_LABEL: control, OTHER_LABEL: patient}"),
         (["CN"] * 4 + ["AD"] * 3, "has 4 CN, 3 AD"),
     ],
 )

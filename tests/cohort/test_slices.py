@@ -34,6 +34,13 @@ def assert_same_people(cohort, truth):
         (lambda label, n, at: f"val/{label}/ADNI_002_S_{n:04d}_MR_{at}.PNG", "ids in their names"),
         (lambda label, n, at: f"{label}/sub-p{n}/ses-{at}.png", "ids in their names"),
         (lambda label, n, at: f"{label}/{'test' if at else 'train'}/p{n}/{at}.jpeg", "their folders"),
+        (
+            lambda label, n, at: f"sub-set/{label}/{['002_S_', 'sub-ADNI002S'][at % 2]}{n:04d}_{at}.png",
+            "ids in their names",
+        ),
+        (lambda label, n, at: f"{label}/p{n}_m{at % 2}/{at}.png", "their folders, joined"),
+        (lambda label, n, at: f"{label}/sub-{n}slice{at}.png", "ids in their names, joined"),
+        (lambda label, n, at: f"{f'train/{label}' if at else 'predict'}/{n * 6 + at}.png", "their likeness"),
         (lambda label, n, at: f"{label}/slice{at}/{n}.png", "their likeness"),
     ],
 )
@@ -45,7 +52,8 @@ def test_subjects_and_stages_are_found_in_any_layout(tmp_path, name, told_by, zi
         source = tmp_path / "in.zip"
     cohort = cohort_of(source)
     assert_same_people(cohort, truth)
-    assert (cohort.index.slices, cohort.index.subjects_from) == (True, told_by)
+    assert cohort.index.slices
+    assert cohort.index.subjects_from.startswith(told_by)
     assert cohort.index.tasks["stages"].classes == ["NonDemented", "MildDemented"]
 
 
@@ -79,6 +87,54 @@ def test_a_table_names_the_subjects_in_three_ways(tmp_path):
     pd.DataFrame(rows).to_csv(tmp_path / "in/all.csv", index=False)
     assert_same_people(cohort := cohort_of(tmp_path / "in/all.csv"), truth)
     assert (cohort.index.slices, list(cohort.index.tasks)) == (True, ["cn-ad"])
+
+
+def test_a_table_beside_flat_images_gives_their_labels_and_must_fit_some(tmp_path):
+    truth = write_slices(tmp_path, lambda _, n, at: f"{n * 6 + at}.png")
+    rows = [f"p{n},{path[:-4]},{['CN', 'AD'][n % 2]}" for path, n in truth.items()]
+    (tmp_path / "who.csv").write_text("\n".join(["subject,file,label", *rows]))
+    assert_same_people(cohort := cohort_of(tmp_path), truth)
+    assert list(cohort.index.tasks) == ["cn-ad"]
+    (tmp_path / "who.csv").write_text("subject,file\na,other.png")
+    with pytest.raises(InputError, match=r"'other\.png' is no image here"):
+        cohort_of(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("labels", "task", "classes"),
+    [
+        (("Demented", "Non-Demented"), "labels", ["Non-Demented", "Demented"]),
+        (("CN", "Mild", "AD"), "cn-ad", ["CN", "AD"]),
+    ],
+)
+def test_other_labels_are_not_taken_for_stages(tmp_path, labels, task, classes):
+    write_slices(tmp_path, nameless, labels=labels)
+    assert {name: one.classes for name, one in cohort_of(tmp_path).index.tasks.items()} == {task: classes}
+
+
+def test_no_slice_is_lost_to_a_zip_or_to_a_stray_volume(tmp_path):
+    truth = write_slices(tmp_path / "in", lambda label, n, at: f"{label}/{n * 6 + at}.png")
+    shutil.make_archive(tmp_path / "all", "zip", tmp_path / "in")
+    shutil.rmtree(tmp_path / "in/mild_dementia")
+    (tmp_path / "all.zip").rename(tmp_path / "in/all.zip")
+    (tmp_path / "in/mask.nii").touch()
+    assert_same_people(cohort_of(tmp_path / "in"), truth)
+
+
+@pytest.mark.parametrize("fault", ["gap", "turned copies", "padded copies"])
+def test_real_people_in_two_parts_are_not_taken_for_twice_as_many(real_data, tmp_path, fault):
+    key = pd.read_csv(real_data / "kaggle4/slices.csv")
+    key = key[key["subject"].isin(key["subject"].unique()[::8])]
+    with zipfile.ZipFile(real_data / "kaggle4/images.zip") as archive:
+        for row in (key[~key["slice"].between(13, 20)] if fault == "gap" else key).itertuples():
+            picture = Image.open(archive.extract(row.path, tmp_path))
+            if fault != "gap":
+                altered = (
+                    picture.rotate(15) if fault == "turned copies" else ImageOps.pad(picture, (208, 208))
+                )
+                altered.save(tmp_path / f"{row.path}.png")
+    with pytest.raises(InputError, match="different views"):
+        cohort_of(tmp_path)
 
 
 def test_a_tables_name_that_fits_two_images_is_refused(tmp_path):

@@ -116,6 +116,12 @@ def test_each_kind_of_cohort_gets_its_own_experiments_and_recipe():
     assert list(found("paper", slices=True)) == ["karnet", "linear", "nearest"]
     assert [len(found("ablations", slices=slices)) for slices in (False, True)] == [16, 12]
     assert len(found("ablations", "comparators", slices=False)) == 16 + 9 + 4
+    kept = resolve({"training": {"epochs": 40}}, yaml.safe_load((ROOT / "config/paper.yaml").read_text()))
+    assert experiments(kept)["mpf-kansc"]["training"]["epochs"] == 100
+    own = resolve(
+        {"experiments": {"flat": {"karnet": {"grid_size": 5}}, "deep": {"model": {"attention": "mlp"}}}}
+    )
+    assert (experiments(own)["flat"]["network"], "deep" in experiments(own, slices=True)) == ("karnet", False)
     both = found("paper", "karnet", slices=False)
     assert [both[name]["training"]["epochs"] for name in ("mpf-kansc", "karnet")] == [100, 10]
     assert {

@@ -1,6 +1,7 @@
 """From the user's images and tables to the cohort: everyone is in it, or left out with one reason."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,9 +45,12 @@ class _Outcome:
     left_out: LeftOut | None = None
 
 
-def build_cohort(images: Path, clinical: Path | None, task_settings: TaskSettings, rules: Rules) -> Cohort:
+def build_cohort(
+    images: Path, clinical: Path | None, task_settings: TaskSettings, rules: Rules, to_train: bool = True
+) -> Cohort:
+    """Unless it is `to_train`, no one is left out for their label: they are predicted, but not scored."""
     known_labels = [label for mapping in task_settings.values() for label in mapping]
-    inputs = read_inputs(images, clinical, known_labels, rules.prefer)
+    inputs = read_inputs(images, clinical, known_labels, rules.prefer, to_train)
     _unify_labels(inputs, known_labels)
     people = _people(inputs)
     by_diagnoses = any(person.chart.exams for person in people) or inputs.clinical.has_diagnoses
@@ -61,6 +65,10 @@ def build_cohort(images: Path, clinical: Path | None, task_settings: TaskSetting
             outcome.left_out = LeftOut("no label")
         elif outcome.visits and tasks and outcome.label not in wanted:
             outcome.left_out = LeftOut(f"the label {outcome.label} is in no task")
+        if outcome.left_out and not to_train:
+            with suppress(LeftOut):
+                outcome.visits = outcome.visits or outcome.person.unlabelled_visits(rules)
+                outcome.label, outcome.left_out = "", None
 
     kept = [outcome for outcome in outcomes if not outcome.left_out]
     label_of = {outcome.person.subject: outcome.label for outcome in kept}
@@ -96,12 +104,10 @@ def _unify_labels(inputs: Inputs, known_labels: list[str]) -> None:
     given = {image.label for image in inputs.images}
     given |= {label for chart in inputs.clinical.charts.values() for _, label in chart.labels}
     stages = {label_key(label): stage_named(label) for label in given if is_label(label)}
+    named = [stage for stage in stages.values() if stage]
+    are_stages = len(named) == len(stages) > 1 or len(set(named) - {"NonDemented"}) > 1
     # Only for slices, and never against a task that has these very labels.
-    if (
-        inputs.subjects_from
-        and len(set(stages.values()) - {""}) > 1
-        and not stages.keys() <= spellings.keys()
-    ):
+    if inputs.subjects_from and are_stages and not stages.keys() <= spellings.keys():
         spellings |= {key: stage for key, stage in stages.items() if stage}
 
     def unified(label: str) -> str:
@@ -118,7 +124,7 @@ def _people(inputs: Inputs) -> list[Person]:
     charts, clinical = inputs.clinical.charts, inputs.clinical
     grouped: dict[str, list[Image]] = defaultdict(list)
     for image in inputs.images:
-        one_each = image.rank is not None or clinical.has_diagnoses
+        one_each = image.rank is not None or image.is_slice or clinical.has_diagnoses
         grouped[person_key(image.subject) if one_each else name_key(image.subject)].append(image)
     people = []
     for images in grouped.values():

@@ -11,6 +11,7 @@ from neurokan.cohort.source import Source
 from neurokan.cohort.tasks import Task
 
 BY_TABLE, BY_IDS, BY_FOLDERS, BY_LIKENESS = "a table", "ids in their names", "their folders", "their likeness"
+BY_NOTHING = "nothing, so each image counts as a person"
 _MAX_NAME = 60  # two of these and the suffixes must fit in a file name
 
 

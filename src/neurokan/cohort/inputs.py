@@ -14,13 +14,14 @@ from neurokan.cohort.layouts.image import Image
 from neurokan.cohort.layouts.listed import read_listed
 from neurokan.cohort.layouts.oasis import find_oasis
 from neurokan.cohort.layouts.scanner import in_tesla
-from neurokan.cohort.layouts.slices import find_pictures, slices_with_subjects
-from neurokan.cohort.listing import VOLUME_SUFFIXES, File, ends_with, list_files
+from neurokan.cohort.layouts.slices import find_pictures, in_class_folders, slices_with_subjects
+from neurokan.cohort.listing import PICTURE_SUFFIXES, VOLUME_SUFFIXES, File, ends_with, list_files
 from neurokan.cohort.names import person_key
 from neurokan.cohort.tasks import is_label
 from neurokan.errors import InputError
 
 _ADNI_SUBJECT = re.compile(r"\d{3}_S_\d{4}")
+_FEW_PICTURES = 8
 
 
 @dataclass(frozen=True)
@@ -33,20 +34,20 @@ class Inputs:
     """Only for slices: what told whose they are."""
 
 
-def read_inputs(images: Path, tables: Path | None, labels: list[str], prefer: str) -> Inputs:
+def read_inputs(images: Path, tables: Path | None, labels: list[str], prefer: str, to_train: bool) -> Inputs:
     files, fault = list_files(tables) if tables else ([], None)
     if fault:
         raise fault
     clinical = read_clinical(files, named=True)
-    if images.is_dir() or ends_with(images.name, (*VOLUME_SUFFIXES, ".zip")):
-        inputs = _from_folder(images, clinical, files if tables else None, labels, prefer)
+    if images.is_dir() or ends_with(images.name, (*VOLUME_SUFFIXES, *PICTURE_SUFFIXES, ".zip")):
+        inputs = _from_folder(images, clinical, files if tables else None, labels, prefer, to_train)
     else:
         dated = bool(clinical.tables) and not clinical.has_labels
         listed = read_listed(File(images.parent, images.name), dated)
         if len(kinds := {image.is_slice for image in listed if image.path}) > 1:
             raise InputError(f"{images} lists both slices and volumes. Give each kind a table of its own.")
         inputs = Inputs(listed, clinical, subjects_from=BY_TABLE if any(kinds) else "")
-    useful = clinical.tables or inputs.subjects_from == BY_TABLE
+    useful = clinical.tables or inputs.subjects_from.startswith(BY_TABLE)
     only_covariates = useful and any(is_label(image.label) for image in inputs.images)
     if tables and not (clinical.has_diagnoses or clinical.has_labels or only_covariates):
         raise InputError(clinical.lack_of_diagnoses(tables))
@@ -54,7 +55,7 @@ def read_inputs(images: Path, tables: Path | None, labels: list[str], prefer: st
 
 
 def _from_folder(
-    folder: Path, clinical: Clinical, named: list[File] | None, labels: list[str], prefer: str
+    folder: Path, clinical: Clinical, named: list[File] | None, labels: list[str], prefer: str, to_train: bool
 ) -> Inputs:
     files, unreadable_zip = list_files(folder)
     oasis, others = find_oasis(files)
@@ -87,12 +88,15 @@ def _from_folder(
         images.append(image)
     if unreadable_zip and (in_layout or not images):  # beside loose scans, zips are not used anyway
         raise unreadable_zip
-    if not images and (pictures := find_pictures(files)):
-        slices, told_by = slices_with_subjects(folder, pictures, [*(named or []), *files], labels, clinical)
-        return Inputs(slices, clinical, subjects_from=told_by)
+    # A few pictures are a logo or a figure; a stray volume does not outweigh class folders of slices.
+    pictures, unlabelled = find_pictures(files), not (clinical.charts or any(image.label for image in images))
+    enough = len(pictures) >= (_FEW_PICTURES if to_train else 1)
+    if enough and (not images or (unlabelled and not in_layout and in_class_folders(pictures, labels))):
+        told_by = slices_with_subjects(folder, pictures, [*(named or []), *files], labels, clinical, to_train)
+        return Inputs(pictures, clinical, subjects_from=told_by)
     if not images:
         raise InputError(
-            f"{folder} holds no NIfTI file, DICOM series, JPEG or PNG. "
+            f"{folder} holds no NIfTI file, no DICOM series and too few JPEG or PNG slices. "
             "Unpack any archives in it other than zips."
         )
     if clinical.has_diagnoses:  # a folder's name holds at best the group at entry

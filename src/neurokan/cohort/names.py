@@ -5,7 +5,11 @@ import unicodedata
 
 _ADNI = re.compile(r"(?:sub-)?(?:adni_?)?(\d{3})_?s_?(\d{4,5})")
 _OASIS = re.compile(r"(?:sub-)?oas(?:is)?([12])_?(\d{4})(?:_?(mr\d)(?:_mpr.*)?)?")
-_INSIDE = re.compile(r"(?<!\d)\d{3}_?s_?\d{4,5}(?!\d)|oas\d_?\d{4,5}|(?<![a-z])sub-[a-z0-9]+", re.IGNORECASE)
+# A BIDS label without a digit may be a group's, as in `sub-CN_01`.
+_INSIDE = (
+    r"(?<!\d)\d{3}_s_\d{4,5}(?!\d)|adni\d{3}s\d{4,5}|oas(?:is)?\d_?\d{4,5}",
+    r"(?<![a-z])sub-[a-z]*\d[a-z0-9]*",
+)
 _BASELINE = ("bl", "sc", "scmri", "baseline", "screening", "4_bl", "4_sc")
 
 
@@ -34,9 +38,8 @@ def person_key(subject: str) -> str:
 
 
 def subject_in_path(path: str) -> str:
-    """The first ADNI, OASIS or BIDS id in it, if any."""
-    match = _INSIDE.search(path)
-    return match[0] if match else ""
+    """The ADNI or OASIS id in it, or else the BIDS id, if any."""
+    return next((match[0] for ids in _INSIDE if (match := re.search(ids, path, re.IGNORECASE))), "")
 
 
 def visit_key(session: str, subject: str = "") -> str:

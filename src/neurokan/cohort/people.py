@@ -31,10 +31,7 @@ class Person:
 
     def decide(self, rules: Cohort, by_diagnoses: bool) -> tuple[str, list[Visit]]:
         """The label, which may be empty, and the scans. Raises `LeftOut`."""
-        site, rid = adni_id(self.subject) or ("", 0)
-        if site == _WITHDRAWN_SITE and rid in _WITHDRAWN_RIDS and not rules.keep_withdrawn:
-            raise LeftOut("withdrawn by ADNI")
-        visits = self._visits()
+        visits = self._visits(rules)
         # A loose OAS2_0001_MR1 is a subject of its own, to which the label of MR2 does not apply.
         own_visit = visit_key("", self.subject)
         listed = [
@@ -49,6 +46,10 @@ class Person:
         if self.images[0].rank is not None:
             visits = [_first_named(visits, {visit for visit, _ in listed})]
         return min(given, default=""), visits
+
+    def unlabelled_visits(self, rules: Cohort) -> list[Visit]:
+        visits = self._visits(rules)
+        return visits if self.images[0].rank is None else visits[:1]
 
     def covariates(self, visit: Visit, rules: Cohort) -> dict[str, str]:
         best, found = visit.candidates[0], {}
@@ -66,8 +67,11 @@ class Person:
             merged[name] = value or merged.get(name, "")
         return merged | {name: best.covariates[name] for name in ("image_id",) if name in best.covariates}
 
-    def _visits(self) -> list[Visit]:
+    def _visits(self, rules: Cohort) -> list[Visit]:
         """Earliest first. Where the layout does not rank images, each is a visit of its own."""
+        site, rid = adni_id(self.subject) or ("", 0)
+        if site == _WITHDRAWN_SITE and rid in _WITHDRAWN_RIDS and not rules.keep_withdrawn:
+            raise LeftOut("withdrawn by ADNI")
         if not self.images:
             raise LeftOut("no scan was found")
         grouped: dict[tuple[str, str], list[Image]] = defaultdict(list)

@@ -14,6 +14,7 @@ from neurokan.errors import ScanError
 from neurokan.space.volume import Array
 
 MAX_MEGAPIXELS = 25
+BLANK = "it is blank"
 _DEEP_MODES = ("I", "I;16", "I;16B", "F")
 
 
@@ -38,7 +39,7 @@ def read_pixels(root: Path, place: Place) -> Array:
         grey, opacity = np.asarray(picture.convert("RGBA").convert("LA"), np.float32).transpose(2, 0, 1)
         pixels = grey * (opacity / 255)
     if not np.ptp(pixels):
-        raise ScanError("it is blank")
+        raise ScanError(BLANK)
     return pixels
 
 

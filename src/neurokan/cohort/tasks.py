@@ -61,7 +61,7 @@ def present_tasks(labels: Collection[str], configured: TaskSettings) -> dict[str
         }
         if len(classes := [of for of in dict.fromkeys(mapping.values()) if of in class_of.values()]) > 1:
             tasks[name] = Task(class_of=class_of, classes=classes)
-    controls = [label for key, label in spelled.items() if key in (*CONTROL_NAMES, "0")]
+    controls = [label for key, label in spelled.items() if key == "0" or stage_named(label) == "NonDemented"]
     if not tasks and len(controls) == 1 and len(spelled) > 1:
         classes = [*controls, *sorted(set(labels) - set(controls))]
         tasks["labels"] = Task(class_of={label: label for label in classes}, classes=classes)
@@ -102,5 +102,5 @@ def _why_no_task(labels: list[str], unlabelled: str) -> str:
         return f"Every subject has the label {names[0]}. A classifier needs two classes."
     return (
         f"No task has the labels {', '.join(names[:8])}. Define one, controls first; for example "
-        f"--set 'tasks.mine={{{names[0]}: control, {names[1]}: patient}}'."
+        "--set 'tasks.mine={HEALTHY_LABEL: control, OTHER_LABEL: patient}'."
     )

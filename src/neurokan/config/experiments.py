@@ -32,7 +32,9 @@ def experiments(config: dict[str, Any], slices: bool = False) -> dict[str, dict[
     for name, own in ({main: None} | given).items():
         if own is None or ("of" in own and given.get(own["of"]) is None):
             continue
-        network = own.get("network") or own.get("of") or (KARNET if name == KARNET else main)
+        # Settings that only one network has name that network.
+        implied = KARNET if "karnet" in own or name == KARNET else MPF_KANSC if "model" in own else main
+        network = own.get("network") or own.get("of") or implied
         if network == (MPF_KANSC if slices else "nearest"):
             continue
         layers = [config, given.get(own.get("of")) or {}, own]

@@ -6,9 +6,11 @@ import pandas as pd
 from scipy.stats import fisher_exact
 
 from neurokan.cohort.index import CohortIndex
+from neurokan.cohort.pixels import BLANK
 
 
 def objections(qc: pd.DataFrame, index: CohortIndex, max_failed_share: float, bias_p: float) -> Iterator[str]:
+    qc = qc[qc["reason"] != BLANK] if index.slices else qc  # a whole volume's export has many
     failed = qc["status"] == "failed"
     if failed.mean() > max_failed_share:
         cause = qc["reason"][failed].str.replace(r"[:;(].*", "", regex=True).mode()[0].strip()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from scipy.stats import chi2_contingency
 
-from neurokan.cohort.index import BY_LIKENESS
+from neurokan.cohort.index import BY_FOLDERS, BY_LIKENESS
 from neurokan.report.cohort import breakdowns
 from neurokan.report.study import Result, Study
 
@@ -19,10 +19,10 @@ def cautions(study: Study) -> Iterator[str]:
                 f"{result.run.task}: the figures come from {result.leak}. They show that the model "
                 "recognises people, not that it stages new ones."
             )
-    if study.index.subjects_from == BY_LIKENESS and not study.results[0].leak:
+    if study.index.subjects_from in (BY_LIKENESS, BY_FOLDERS) and not study.results[0].leak:
         yield (
-            f"The names did not say whose each slice is. The {len(study.people)} subjects are groups of "
-            "similar images; check that number against what you know of the data."
+            f"The {len(study.people)} subjects of the slices were inferred from {study.index.subjects_from}. "
+            "Check that number against what you know of the data."
         )
     if study.synthetic:
         yield "The scans are synthetic. They test the pipeline, and say nothing about Alzheimer's disease."
