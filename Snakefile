@@ -14,15 +14,25 @@ include: "workflow/rules/settings.smk"
 include: "workflow/rules/cohort.smk"
 include: "workflow/rules/preprocess.smk"
 include: "workflow/rules/qc.smk"
-include: "workflow/rules/runs.smk"
-include: "workflow/rules/inputs.smk"
-include: "workflow/rules/train.smk"
-include: "workflow/rules/explain.smk"
-include: "workflow/rules/report.smk"
+
+
+if BUNDLE:
+
+    include: "workflow/rules/predict.smk"
+
+else:
+
+    include: "workflow/rules/runs.smk"
+    include: "workflow/rules/inputs.smk"
+    include: "workflow/rules/train.smk"
+    include: "workflow/rules/explain.smk"
+    include: "workflow/rules/report.smk"
+    include: "workflow/rules/bundle.smk"
 
 
 rule all:
     default_target: True
     localrule: True
     input:
-        rules.report.output,
+        "report.html",
+        [] if BUNDLE else bundles,

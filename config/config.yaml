@@ -135,12 +135,22 @@ transfer: {}
 # Built in: linear, covariates, nearest.
 experiments: {}
 
+explain:
+  # Your own atlas instead of AAL3: a NIfTI image of region numbers, in MNI space.
+  atlas: null
+  # A table with the columns index and name, for that atlas.
+  atlas_names: null
+
+predict:
+  # A bundle, `models/TASK` of a study. With one, the images are predicted and nothing is trained.
+  model: null
+
 phantom:
   # With no `images`, generate this many synthetic subjects for each label.
   subjects_per_class: 0
   # `table` has CN and AD. `adni` is shaped like a download, with sMCI, pMCI, DICOM and a few defects.
   layout: table
-  # The AAL3 regions in which the patients have atrophy.
+  # The AAL3 regions in which the patients have atrophy; `Ventricle_L` and `Ventricle_R` grow instead.
   regions:
   - Hippocampus_L
   - Hippocampus_R

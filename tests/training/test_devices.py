@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from neurokan.config.settings import Training
-from neurokan.explain.gradcam import gradcam
+from neurokan.explain.maps import held_out_maps
 from neurokan.files import read_json
 from neurokan.tables import read_tsv
 from neurokan.training.fold import load_model, train_fold
@@ -44,5 +44,10 @@ def test_a_fold_learns_on_the_device_and_its_weights_agree_on_a_cpu(tmp_path, de
 
     cpu = torch.device("cpu")
     np.testing.assert_allclose(predict(*loaded(cpu), 4).softmax(1)[:, 1], predictions["p_AD"], atol=0.05)
-    maps = [gradcam(*loaded(where))["gradcam-contrast"].ravel() for where in (cpu, torch.device(device))]
+    maps = [
+        held_out_maps(*loaded(where), stack.grid, torch.from_numpy(volumes[0].data).to(where))[
+            "deviation"
+        ].ravel()
+        for where in (cpu, torch.device(device))
+    ]
     assert np.corrcoef(maps)[0, 1] > 0.95

@@ -3,11 +3,12 @@
 import os
 import re
 
+import numpy as np
 import pytest
 from PIL import Image
 
 from neurokan.tables import read_tsv
-from samples import ROOT, nameless, write_registered_study, write_slices
+from samples import ROOT, brain_slices, nameless, write_registered_study, write_slices
 from stand_ins import write_random_backbone
 
 QUICK = ["--set=slices.size=32", "--set=training.epochs=1", "--set=training.folds=2"]
@@ -39,6 +40,18 @@ def test_slice_images_select_karnet_and_keep_people_apart(run, options, tmp_path
     assert not any(text in page for text in ("Leaky", "MPF-KANSC", str(tmp_path)))
     (row,) = re.findall(r"^\| `slice_metrics.tsv.*", (ROOT / "docs/outputs.md").read_text(), re.M)
     assert all(f"`{column}`" in row for column in read_tsv(out / "slice_metrics.tsv"))
+
+    for name, pixels in {
+        "brain": brain_slices(77, 1)[0],
+        "disc": brain_slices(77, 0)[0] > 0.2,
+        "ramp": np.tri(96),
+    }.items():
+        (tmp_path / "new").mkdir(exist_ok=True)
+        Image.fromarray(np.uint8(255 * pixels)).save(tmp_path / f"new/{name}.png")
+    run("neurokan", "predict", "--model=out/models/stages", "--images=new", "--out=predicted", cwd=tmp_path)
+    rows = read_tsv(tmp_path / "predicted/predictions.tsv")
+    assert list(rows["predicted"] != "") == list(rows["reason"] == "") == [True, False, False]
+    assert "Grad-CAM" in (tmp_path / "predicted" / rows["page"][0]).read_text()
 
     os.utime(first := tmp_path / "in" / next(iter(truth)))
     assert "Nothing to be done" in run("neurokan", *command, cwd=tmp_path).stderr

@@ -1,23 +1,29 @@
 """One small study of registered volumes through `snakemake`, and what re-runs after each change."""
 
+import html
 import json
 import os
 import re
 import shutil
+import subprocess
 from contextlib import contextmanager
 from types import SimpleNamespace
 
 import nibabel as nib
 import numpy as np
 import pytest
+import torch
 
+from neurokan.predict.bundle import load_bundle
+from neurokan.predict.scans import predict_volume
+from neurokan.space.atlas import aal3
 from neurokan.space.volume import save_volume
 from neurokan.tables import read_tsv
 from samples import ROOT, registered_volume, write_registered_study
 
 HOSTILE = "<script>alert(1)</script> $(touch x) {y}"
-SETTINGS = {"preprocess": {"engine": "none"}, "training": {"folds": 2, "epochs": 40, "device": "cpu"}}
-AFTER_TRAINING = {"train", "saliency", "metrics", "rank_regions", "regions", "report", "all"}
+SETTINGS = {"preprocess": {"engine": "none"}, "training": {"folds": 2, "epochs": 30, "device": "cpu"}}
+AFTER_TRAINING = {"train", "saliency", "metrics", "rank_regions", "regions", "report", "bundle", "all"}
 
 
 @pytest.fixture(scope="module")
@@ -29,10 +35,11 @@ def study(run, clone, tmp_path_factory):
         file.write(f"{HOSTILE},cut.nii.gz,AD\n=1+1,absent.nii,CN\nunlabelled,0.nii.gz,\n")
     inputs = {path: path.read_bytes() for path in table.parent.iterdir()}
 
-    def snakemake(*arguments, out=folder / "out", **training):
+    def snakemake(*arguments, out=folder / "out", explain=None, **training):
         settings = SETTINGS | {
             "images": str(table),
             "out": str(out),
+            "explain": explain or {},
             "training": SETTINGS["training"] | training,
         }
         (folder / "study.json").write_text(json.dumps(settings))
@@ -66,7 +73,7 @@ def test_it_learns_the_lesion_and_finds_it(study):
     assert metrics.loc[("mpf-kansc", "cn-ad", "auc"), "value"] >= 0.9
     regions = read_tsv(study.out / "regions.tsv", ["rank"])
     rank = regions[regions["default"] == "true"].set_index("region")["rank"]
-    assert rank["Precuneus_R"] < min(rank["Precuneus_L"], 10)
+    assert rank["Precuneus_R"] < min(rank["Precuneus_L"], 4)
 
 
 def test_bad_scans_are_listed_and_the_others_go_on(study):
@@ -101,6 +108,93 @@ def test_the_report_is_offline_labelled_and_inert(study):
     assert "a study" not in page
 
 
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+@pytest.mark.parametrize("width", [360, 1280])
+def test_in_a_browser_the_report_fits_and_its_viewer_moves(study, tmp_path, width):
+    probe = """const page = frames[0].document, slider = page.querySelector("input");
+    page.querySelectorAll("details").forEach(part => part.open = true);
+    slider.value = slider.max; slider.dispatchEvent(new Event("input"));
+    document.body.textContent = [page.documentElement.scrollWidth <= frames[0].innerWidth,
+      [...page.images].every(image => image.naturalWidth), slider.previousElementSibling.style.objectPosition,
+      slider.nextElementSibling.firstElementChild.textContent].join("|");"""
+    report = html.escape((study.out / "report.html").read_text())
+    (tmp_path / "frame.html").write_text(
+        f'<iframe width={width} srcdoc="{report}" onload="{html.escape(probe)}"></iframe>'
+    )
+    options = "--headless --no-sandbox --disable-gpu --disable-quic --no-first-run --disable-sync"
+    options += " --disable-background-networking --disable-component-update"
+    command = [
+        "chromium",
+        *options.split(),
+        f"--user-data-dir={tmp_path}",
+        "--dump-dom",
+        tmp_path / "frame.html",
+    ]
+    assert (
+        "true|true|100% 0px|76" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    )
+
+
+def test_every_figure_and_table_is_also_a_labelled_file(study):
+    page, files = (study.out / "report.html").read_text(), study.out / "report-files"
+    assert len(list(files.glob("*.pdf"))) == page.count("data:image/png") == 7
+    tables = [read_tsv(path) for path in files.glob("*.tsv")]
+    assert len(tables) == page.count('<div class="scroll">')
+    assert all(set(table["caveat"]) == {"synthetic"} for table in tables)
+    leading, cached = (
+        nib.load(study.out / "runs/mpf-kansc/cn-ad/saliency.nii.gz"),
+        nib.load(study.table.parent / "0.nii.gz"),
+    )
+    assert leading.shape == cached.shape  # R19
+    np.testing.assert_array_equal(leading.affine, cached.affine)
+
+
+def test_a_moved_bundle_predicts_scores_and_refuses(run, study, tmp_path):
+    shutil.copytree(study.out / "models/cn-ad", tmp_path / "model")
+    for number, label in enumerate(["CN", "AD", "CN", "AD", "MCI"]):
+        save_volume(tmp_path / f"in/{label}/new{number}.nii.gz", registered_volume(50 + number, number % 2))
+    noise = registered_volume(0, False).with_data(np.random.default_rng(0).random((27, 32, 27), np.float32))
+    save_volume(tmp_path / "in/AD/noise.nii.gz", noise)
+    save_volume(tmp_path / "in/CN/finer.nii.gz", registered_volume(60, False, voxel_mm=4))
+    shutil.copy(study.table.parent / "1.nii.gz", tmp_path / "in/AD/<b>old.nii.gz")
+    command = ["predict", "--model=model", "--images=in", "--out=out"]
+    assert "6 of 8 predicted" in run("neurokan", *command, cwd=tmp_path).stdout
+    rows = read_tsv(tmp_path / "out/predictions.tsv", ["p_CN", "p_AD"]).set_index("subject")
+    assert rows["p_AD"][["new0", "new2", "new4"]].max() < rows["p_AD"][["new1", "new3"]].min()
+    assert ("resemble" in rows["reason"]["noise"], "grid" in rows["reason"]["finer"]) == (True, True)
+    assert rows["p_AD"][rows["predicted"] == ""].isna().to_dict() == {"finer": True, "noise": True}
+    assert list(rows.index[rows["trained_on"] == "true"]) == ["<b>old"]
+    assert read_tsv(tmp_path / "out/metrics.tsv", ["value"])["value"][0] == 1
+    pages = [(tmp_path / "out" / path).read_text() for path in ("report.html", rows["page"]["new1"])]
+    assert ("On 4 new subjects" in pages[0], "Precuneus_R" in pages[1]) == (True, True)
+    assert all(
+        "not for diagnosis" in page and "<b>old" not in page and str(tmp_path) not in page for page in pages
+    )
+    (row,) = re.findall(r"^\| `predictions.tsv.*", (ROOT / "docs/prediction.md").read_text(), re.M)
+    assert all(f"`{re.sub('^p_.*', 'p_CLASS', column)}`" in row for column in rows)
+    assert "Nothing to be done" in run("neurokan", *command, cwd=tmp_path).stderr
+    refused = run("neurokan", *command[:-1], "--out", study.out, cwd=tmp_path, status=2)
+    assert "holds a study" in refused.stderr
+
+
+def test_a_bundles_fold_gives_the_studys_own_probabilities(study):
+    bundle = load_bundle(study.out / "models/cn-ad", torch.device("cpu"))
+    row = read_tsv(study.out / "runs/mpf-kansc/cn-ad/fold-1/predictions.tsv", ["p_CN", "p_AD"]).iloc[0]
+    (volume,) = study.out.glob(f"preprocessed/sub-{row['subject']}/anat/*crop*")
+    softened = np.float64(row[["p_CN", "p_AD"]]) ** (1 / bundle.card.temperature)
+    np.testing.assert_allclose(predict_volume(volume, bundle).folds[0], softened / softened.sum(), atol=0.02)
+
+
+def test_another_atlas_runs_only_the_regions_and_the_report(study, tmp_path):
+    save_volume(tmp_path / "atlas.nii.gz", aal3().labels)
+    assert study.planned(explain={"atlas": str(tmp_path / "atlas.nii.gz")}) == {
+        "rank_regions",
+        "regions",
+        "report",
+        "all",
+    }
+
+
 def test_the_outputs_page_lists_what_a_run_writes(study):
     page = (ROOT / "docs/outputs.md").read_text()
     for table in [
@@ -127,7 +221,7 @@ def test_nothing_runs_again_after_a_touch_or_a_move(study, clone):
 @pytest.mark.parametrize(
     ("module", "rules"),
     [
-        ("report/page.css", {"report", "all"}),
+        ("report/press.css", {"report", "all"}),
         ("models/kan.py", AFTER_TRAINING),
         ("preprocess/fsl.py", set()),
         (
@@ -155,7 +249,7 @@ def test_a_training_setting_runs_training_onward(study):
 
 
 def test_jobs_run_the_edited_code_not_an_installed_copy(study, clone):
-    with edited(clone / "src/neurokan/report/page.py", "\nrender = lambda study: 'edited'\n"):
+    with edited(clone / "src/neurokan/report/page.py", "\nrender = lambda *_: 'edited'\n"):
         study.snakemake()
     assert (study.out / "report.html").read_text() == "edited"
 

@@ -124,7 +124,11 @@ def backbone_digest(folder: Path, name: str) -> str:
 
 
 def weights_digest(folder: Path) -> str:
-    files = [folder / file.path for file in files_on_disk(folder) if file.name.endswith((".pth", ".json"))]
+    files = [
+        folder / file.path
+        for file in files_on_disk(folder)
+        if file.name.endswith((".pth", ".json", ".safetensors"))
+    ]
     return _content_digest(["weights", str(folder)], files)
 
 

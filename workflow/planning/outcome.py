@@ -7,13 +7,16 @@ from typing import Any
 
 from neurokan.files import read_json
 
+_AUC = "metrics.tsv", "auc", "AUC {:.2f} ({:.2f} to {:.2f})"
+_BY_SLICE = "slice_metrics.tsv", "accuracy", "accuracy by slice {:.3f} ({:.3f} to {:.3f})"
 
-def outcome(targets: set[str]) -> str:
+
+def outcome(targets: set[str], predicting: bool) -> str:
     if "cohort" in targets:
         return f"{cohort_summary()}\n{Path('cohort/scans.tsv').absolute()}"
     if "preprocess" in targets:
         return _preprocessed()
-    return _report() if "all" in targets else ""
+    return "" if "all" not in targets else _predictions() if predicting else _report()
 
 
 def _rows(path: str) -> list[dict[str, str]]:
@@ -66,19 +69,26 @@ def _preprocessed() -> str:
     return "\n".join([*_left_out(), *failed[:10], _qc_line(), str(Path("preprocessed/qc.tsv").absolute())])
 
 
-def _report() -> str:
+def _predictions() -> str:
+    rows = _rows("predictions.tsv")
+    lines = [f"{row['image']}: {row['predicted'] or 'refused: ' + row['reason']}" for row in rows[:10]]
+    predicted = sum(bool(row["predicted"]) for row in rows)
+    count = f"{predicted} of {len(rows)} predicted; for research, not diagnosis."
+    return "\n".join([*lines, count, *_figures(*_AUC), str(Path("report.html").absolute())])
+
+
+def _figures(table: str, metric: str, text: str) -> list[str]:
     synthetic = any(row["synthetic"] == "true" for row in _rows("preprocessed/qc.tsv"))
-    sources = [("metrics.tsv", "auc", "AUC {:.2f} ({:.2f} to {:.2f})")]
-    sources += [("slice_metrics.tsv", "accuracy", "accuracy by slice {:.3f} ({:.3f} to {:.3f})")] * _index()[
-        "slices"
-    ]
-    figures = [
+    return [
         f"{row['task']}, {row['experiment']}: "
         + text.format(*(float(row[key]) for key in ("value", "low", "high")))
         + (", on synthetic scans" if synthetic else "")
         + (f", under {row['caveat']}" if row.get("caveat") else "")
-        for table, metric, text in sources
         for row in _rows(table)
         if row["metric"] == metric and row["value"]
     ]
+
+
+def _report() -> str:
+    figures = _figures(*_AUC) + (_figures(*_BY_SLICE) if _index()["slices"] else [])
     return "\n".join([_qc_line(), *figures, str(Path("report.html").absolute())])

@@ -69,7 +69,8 @@ class Progress:
         sys.exit(message)
 
     def print_outcome(self) -> None:
-        if text := outcome({job.name for job in self._workflow.dag.targetjobs}):
+        targets = {job.name for job in self._workflow.dag.targetjobs}
+        if text := outcome(targets, predicting=self._workflow.is_rule("predict")):
             print(text, flush=True)
 
     def _observe(self, record: logging.LogRecord) -> bool:
@@ -135,6 +136,9 @@ class Progress:
                 if job.wildcards.get(key)
             )
             doing = ", ".join(filter(None, [(job.rule.docstring or job.name).strip(), place, step and said]))
+        clock = duration(time.monotonic() - self._began)
+        if self._awaiting_cohort():
+            return doing and f"[{clock}] {doing}"
         # The ten seconds on both sides keep a job's start-up from passing for its pace.
         remaining = sum(
             self._guess(job)
@@ -144,9 +148,6 @@ class Progress:
             * min(1, job.threads / (self._workflow.cores or 1))
             for number, job in self._pending.items()
         )
-        clock = duration(time.monotonic() - self._began)
-        if self._awaiting_cohort():
-            return doing and f"[{clock}] {doing}"
         total = self._done + len(self._pending)
         return (
             doing and f"[{clock}] {self._done}/{total} jobs, about {duration(remaining)} remaining. {doing}"

@@ -1,6 +1,5 @@
 # Who is in the study. Every later job is planned from this one checkpoint.
 from neurokan.cohort.listing import images_root
-from planning.digests import listing_digest
 from planning.records import read_current
 
 PHANTOM_TABLE = "phantom/scans.tsv"
@@ -53,7 +52,13 @@ checkpoint index_cohort:
     conda:
         ENVIRONMENT
     params:
-        call=call("cohort", tasks=settings["tasks"], rules=settings["cohort"], leave_out=settings["training"]["leave_out"]),
+        call=call(
+            "cohort",
+            tasks=settings["tasks"],
+            rules=settings["cohort"],
+            leave_out=settings["training"]["leave_out"],
+            to_train=not BUNDLE,
+        ),
         sources=cohort_sources(),
         files=named_files(images=IMAGES, clinical=settings["clinical"], splits=settings["training"]["splits"]),
     shell:

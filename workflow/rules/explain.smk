@@ -1,4 +1,7 @@
-# Grad-CAM on held-out scans: for MPF-KANSC ranked over atlas regions, for KARNet on a few slices.
+# Maps of held-out scans: for MPF-KANSC ranked over atlas regions, for KARNet on a few slices.
+
+REGION_FOLDER = "work/regions/{experiment}/{task}"
+REGION_TABLES = ("regions", "laterality", "correlations")
 
 
 rule saliency:
@@ -28,40 +31,43 @@ progress.expect("saliency", seconds=lambda job: fold_seconds(job, trained=False)
 rule rank_regions:
     """Ranking regions"""
     input:
-        lambda wildcards: [f"{fold['folder']}/saliency.npz" for fold in run_of(**wildcards)["folds"]],
+        of_its_folds("saliency.npz", "predictions.tsv"),
+        splits=rules.split.output.splits,
         volumes=rules.stack_volumes.output.volumes,
     output:
         f"{RUN}/saliency.nii.gz",
-        table="work/regions/{experiment}/{task}.tsv",
+        **{name: f"{REGION_FOLDER}/{name}.tsv" for name in REGION_TABLES},
     log:
         "logs/rank_regions/{experiment}/{task}.log",
     conda:
         ENVIRONMENT
     params:
-        call=call("rank_regions", run=lambda wildcards: run_of(**wildcards)),
-        files=named_files(),
+        call=call(
+            "rank_regions",
+            run=lambda wildcards: run_of(**wildcards),
+            flipped=EXPERIMENTS[False][MPF_KANSC]["training"]["flip"],
+        ),
+        atlas=ATLAS_DIGESTS,
+        files=named_files(**ATLAS),
     shell:
         JOB
 
 
-progress.expect("rank_regions", seconds=6)
-
-
-RANKINGS = of_every_run(str(rules.rank_regions.output.table), only=[MPF_KANSC])
+progress.expect("rank_regions", seconds=10)
 
 
 rule regions:
     """Ranking regions"""
     input:
-        RANKINGS,
+        *[of_every_run(f"{REGION_FOLDER}/{name}.tsv", only=[MPF_KANSC]) for name in REGION_TABLES],
     output:
-        table="regions.tsv",
+        **{name: f"{name}.tsv" for name in REGION_TABLES},
     log:
         "logs/regions.log",
     conda:
         ENVIRONMENT
     params:
-        call=call("regions", rankings=RANKINGS),
+        call=call("regions", folders=of_every_run(REGION_FOLDER, only=[MPF_KANSC])),
         files=named_files(),
     shell:
         JOB
@@ -70,11 +76,7 @@ rule regions:
 rule examples:
     """Explaining"""
     input:
-        lambda wildcards: [
-            f"{fold['folder']}/{name}"
-            for fold in run_of(**wildcards)["folds"]
-            for name in ("weights.safetensors", "about.json", "image_predictions.tsv")
-        ],
+        of_its_folds("weights.safetensors", "about.json", "image_predictions.tsv"),
         stack=rules.stack_slices.output.stack,
         splits=rules.split.output.splits,
     output:

@@ -31,7 +31,7 @@ rule qc:
     conda:
         ENVIRONMENT
     params:
-        call=call("qc", record_pattern=SCAN_RECORD),
+        call=call("qc", record_pattern=SCAN_RECORD, to_train=not BUNDLE),
         overrules=OVERRULES and listing_digest(Path(OVERRULES)),
         slices=lambda _: cohort_index()["slices"] and slices_digest(cohort_index()["scans"].values(), images_root(IMAGES)),
         files=named_files(overrules=OVERRULES, root=lambda _: images_root(IMAGES)),

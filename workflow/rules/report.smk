@@ -7,11 +7,11 @@ def reported_settings(wildcards):
     """Those of the main model, and KARNet's where it runs beside that."""
     main, *_ = experiments_here().values()
     own = {"model": main["model"], "karnet": experiments_here().get(KARNET, main)["karnet"], "training": main["training"]}
-    return {key: settings[key] for key in REPORTED} | own
+    return {key: settings[key] for key in REPORTED} | own | {"explain": {"atlas": ATLAS["atlas"] and "own"}}
 
 
 def tables_by_kind(wildcards):
-    regions = {"regions": rules.regions.output.table} if MPF_KANSC in experiments_here() else {}
+    regions = dict(rules.regions.output.items()) if MPF_KANSC in experiments_here() else {}
     has_slices = any(run["slices"] for run in runs())
     return regions | ({"slice_metrics": rules.slice_metrics.output.table} if has_slices else {})
 
@@ -34,15 +34,17 @@ rule report:
         differences=rules.metrics.output.differences,
     output:
         report="report.html",
+        folder=directory("report-files"),
     log:
         "logs/report.log",
     conda:
         ENVIRONMENT
     params:
         call=call("report", runs=runs, settings=reported_settings),
-        files=named_files(),
+        atlas=ATLAS_DIGESTS,
+        files=named_files(**ATLAS),
     shell:
         JOB
 
 
-progress.expect("report", seconds=6)
+progress.expect("report", seconds=20)

@@ -64,6 +64,10 @@ def of_every_fold(*names, only=None):
     return lambda _: [f"{fold['folder']}/{name}" for run in runs(only=only) for fold in run["folds"] for name in names]
 
 
+def of_its_folds(*names):
+    return lambda wildcards: [f"{fold['folder']}/{name}" for fold in run_of(**wildcards)["folds"] for name in names]
+
+
 def caveat(wildcards):
     """What must be said beside every figure."""
     shuffled = "shuffled labels, as a control" if TRAINING["shuffle_labels"] else ""

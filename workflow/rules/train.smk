@@ -21,8 +21,8 @@ def recipe(wildcards):
     return {"network": own["network"], **model, "training": training}
 
 
-def stack(wildcards):
-    return str(rules.stack_slices.output.stack if experiment_of(wildcards)["slices"] else rules.stack_volumes.output.volumes)
+def stack_of(experiment):
+    return str(rules.stack_slices.output.stack if experiment["slices"] else rules.stack_volumes.output.volumes)
 
 
 def pretrained(wildcards):
@@ -42,7 +42,7 @@ rule train:
     input:
         lambda wildcards: [f"{fold['folder']}/weights.safetensors" for fold in sources(wildcards)],
         lambda wildcards: list(pretrained(wildcards).values()),
-        stack=stack,
+        stack=lambda wildcards: stack_of(experiment_of(wildcards)),
         splits=rules.split.output.splits,
     output:
         [f"{FOLD}/{name}" for name in ("weights.safetensors", "history.tsv", "about.json", *PREDICTIONS)],
@@ -99,7 +99,7 @@ def features(wildcards):
     own = experiment_of(wildcards)
     if own["network"] == "covariates":
         return str(rules.index_cohort.output.scans)
-    return stack(wildcards) if own["slices"] else str(rules.voxel_kernel.output.kernel)
+    return stack_of(own) if own["slices"] else str(rules.voxel_kernel.output.kernel)
 
 
 rule baseline:

@@ -17,14 +17,16 @@ def main(
     rules: Cohort,
     splits: Path | None,
     leave_out: str | None,
+    to_train: bool,
     index_file: Path,
     described: Path,
     scans: Path,
     excluded: Path,
     found: Path,
 ) -> None:
-    cohort = build_cohort(images, clinical, tasks, rules)
-    cohort.index.tasks = with_given_folds(cohort.index.tasks, cohort.scans, splits, leave_out)
+    cohort = build_cohort(images, clinical, tasks, rules, to_train)
+    if to_train:
+        cohort.index.tasks = with_given_folds(cohort.index.tasks, cohort.scans, splits, leave_out)
     for scan in cohort.index.scans.values():
         refuse_if_written(images_root(images) / scan.candidates[0].image, out=Path.cwd())
     write_tsv(scans, cohort.scans)

@@ -8,12 +8,18 @@ from neurokan.tables import write_tsv
 
 
 def main(
-    index_file: Path, record_pattern: str, root: Path, overrules: Path | None, table: Path, description: Path
+    index_file: Path,
+    record_pattern: str,
+    to_train: bool,
+    root: Path,
+    overrules: Path | None,
+    table: Path,
+    description: Path,
 ) -> None:
     index = read_index(index_file)
     records = {
         name: check_slice(scan, root) if index.slices else read_record(Path(record_pattern.format(scan=name)))
         for name, scan in index.scans.items()
     }
-    write_tsv(table, qc_table(index, records, table.parent, overrules))
+    write_tsv(table, qc_table(index, records, table.parent, overrules, to_train))
     describe_derivatives(description)

@@ -5,5 +5,6 @@ import pandas as pd
 from neurokan.tables import read_tsv, write_tsv
 
 
-def main(rankings: list[Path], table: Path) -> None:
-    write_tsv(table, pd.concat(map(read_tsv, rankings)))
+def main(folders: list[Path], **tables: Path) -> None:
+    for name, path in tables.items():
+        write_tsv(path, pd.concat(read_tsv(folder / f"{name}.tsv") for folder in folders))

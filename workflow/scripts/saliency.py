@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from neurokan.explain.gradcam import explain_fold
+from neurokan.explain.maps import explain_fold
 from neurokan.tables import read_tsv
 from neurokan.training.runs import Fold
 from neurokan.training.stack import read_stack

@@ -69,6 +69,21 @@ def study(
 
 
 @app.command()
+def predict(
+    model: Annotated[Path, typer.Option(help="A model bundle: the folder models/TASK of a study.")],
+    images: Images = None,
+    clinical: Clinical = None,
+    out: Out = None,
+    config: Configs = None,
+    sets: Sets = None,
+    passed: Passed = None,
+) -> None:
+    """Put new scans through a trained model. With labels, also score it on them."""
+    sets = [f"predict.model={model.absolute()}", *(sets or [])]
+    _start("run", config or [], sets, passed, images=images, clinical=clinical, out=out)
+
+
+@app.command()
 def demo(out: Out = None, config: Configs = None, sets: Sets = None, passed: Passed = None) -> None:
     """Run a small study on synthetic heads. Needs no data."""
     _start("run", ["demo", *(config or [])], sets, passed, out=out)

@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 import yaml
 
+from neurokan.config.bundle import with_bundles_settings
 from neurokan.config.folders import with_absolute_paths
 from neurokan.config.resolve import Config, resolve
 from neurokan.errors import InputError
@@ -30,6 +31,7 @@ def run_stage(
         if not config["images"] and not config["phantom"]["subjects_per_class"]:
             raise InputError("No scans are given. Name them with --images, or try `neurokan demo` first.")
         config = with_absolute_paths(config)
+        with_bundles_settings(config)  # a wrong bundle is refused before anything is written
         text = json.dumps(config, indent=2)
         # Named by content, so that a second command cannot change the settings under a running one.
         config_file = Path(

@@ -7,6 +7,7 @@ from typing import Any
 
 from neurokan.errors import InputError
 
+CARD, FORMAT_VERSION = "card.json", 1  # of a model bundle
 _NO_DATA = """\
 No scans are set. Fill in `images` in config/config.yaml: an ADNI download, a folder of scans,
 or a table with the columns subject, image and label. To try neurokan on synthetic scans first, run
@@ -17,11 +18,14 @@ _INPUTS = (
     "preprocess.hd_bet_weights",
     "karnet.weights",
     "qc.overrules",
+    "explain.atlas",
+    "explain.atlas_names",
+    "predict.model",
     "training.splits",
 )
 _WRITTEN = (
     "cohort logs preprocessed runs work breakdowns.tsv differences.tsv metrics.tsv regions.tsv splits.tsv "
-    "slice_metrics.tsv"
+    "slice_metrics.tsv laterality.tsv correlations.tsv predictions.tsv report-files pages"
 )
 
 

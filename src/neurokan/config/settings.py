@@ -148,6 +148,18 @@ _FOR_SLICES = {
 _RECIPES = {"volumes": Training().model_dump(include=set(_FOR_SLICES)), "slices": _FOR_SLICES}
 
 
+class Explain(_Section):
+    atlas: str | None = None
+    """Your own atlas instead of AAL3: a NIfTI image of region numbers, in MNI space."""
+    atlas_names: str | None = None
+    """A table with the columns index and name, for that atlas."""
+
+
+class Predict(_Section):
+    model: str | None = None
+    """A bundle, `models/TASK` of a study. With one, the images are predicted and nothing is trained."""
+
+
 class Phantom(_Section):
     subjects_per_class: int = Field(default=0, ge=0)
     """With no `images`, generate this many synthetic subjects for each label."""
@@ -163,7 +175,7 @@ class Phantom(_Section):
             "Amygdala_R",
         ]
     )
-    """The AAL3 regions in which the patients have atrophy."""
+    """The AAL3 regions in which the patients have atrophy; `Ventricle_L` and `Ventricle_R` grow instead."""
     atrophy: float = Field(default=1.0, ge=0, le=1)
     """The share of tissue that the worst patient has lost there; the mildest has lost 80% of that."""
     voxel_mm: float = Field(default=1.5, ge=0.8, le=3)
@@ -199,4 +211,6 @@ class Settings(_Section):
         json_schema_extra=_NAMES,
     )
     """What runs beside the main model: a `network`, or overrides of its settings. `null` is off."""
+    explain: Explain = Explain()
+    predict: Predict = Predict()
     phantom: Phantom = Phantom()

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from neurokan.evaluation.metrics import Estimate, mean_estimates, score
+from neurokan.evaluation.metrics import mean_estimates, score
+from neurokan.evaluation.tables import METRIC_COLUMNS
 from neurokan.training.runs import Run, split_unit
 
 
@@ -21,7 +22,7 @@ def slice_metrics_table(runs: Sequence[Run], splits: pd.DataFrame) -> pd.DataFra
             for _, part in run.images_out_of_fold(splits).groupby("repeat")
         ]
         rows += [(run.experiment, run.task, name, *one) for name, one in mean_estimates(repeats).items()]
-    return pd.DataFrame(rows, columns=["experiment", "task", "metric", *Estimate._fields]).round(4)
+    return pd.DataFrame(rows, columns=METRIC_COLUMNS).round(4)
 
 
 def leak(runs: Sequence[Run], task: str, splits: pd.DataFrame) -> str:

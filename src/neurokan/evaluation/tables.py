@@ -11,6 +11,8 @@ from neurokan.training.runs import Run, main_runs
 
 _AGE_BANDS = {"under 60": 60, "60 to 69": 70, "70 to 79": 80, "80 and over": np.inf}
 _FIGURES = ["metric", *Estimate._fields]
+METRIC_COLUMNS = ["experiment", "task", *_FIGURES]
+BREAKDOWN_COLUMNS = ["experiment", "task", "by", "group", "subjects", *_FIGURES]
 
 
 def metrics_table(runs: Sequence[Run], splits: pd.DataFrame) -> pd.DataFrame:
@@ -19,7 +21,7 @@ def metrics_table(runs: Sequence[Run], splits: pd.DataFrame) -> pd.DataFrame:
         for run in runs
         for metric, estimate in _scored(run, run.out_of_fold(splits)).items()
     ]
-    return pd.DataFrame(rows, columns=["experiment", "task", *_FIGURES]).round(4)
+    return pd.DataFrame(rows, columns=METRIC_COLUMNS).round(4)
 
 
 def breakdowns_table(runs: Sequence[Run], splits: pd.DataFrame, covariates: pd.DataFrame) -> pd.DataFrame:
@@ -30,7 +32,7 @@ def breakdowns_table(runs: Sequence[Run], splits: pd.DataFrame, covariates: pd.D
         for by, group, part in _groups(run, splits, covariates)
         for metric, estimate in _scored(run, part).items()
     ]
-    return pd.DataFrame(rows, columns=["experiment", "task", "by", "group", "subjects", *_FIGURES]).round(4)
+    return pd.DataFrame(rows, columns=BREAKDOWN_COLUMNS).round(4)
 
 
 def differences_table(runs: Sequence[Run], splits: pd.DataFrame) -> pd.DataFrame:
@@ -58,7 +60,7 @@ def differences_table(runs: Sequence[Run], splits: pd.DataFrame) -> pd.DataFrame
         for metric, estimate in mean_estimates(found).items():
             spread = pd.Series([first[metric].value - second[metric].value for first, second in scores]).std()
             rows.append((run.experiment, run.task, metric, *estimate, spread))
-    return pd.DataFrame(rows, columns=["experiment", "task", *_FIGURES, "spread"]).round(4)
+    return pd.DataFrame(rows, columns=[*METRIC_COLUMNS, "spread"]).round(4)
 
 
 def _scored(run: Run, tested: pd.DataFrame) -> dict[str, Estimate]:

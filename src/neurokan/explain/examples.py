@@ -41,8 +41,8 @@ def write_examples(run: Run, stack: Stack, splits: pd.DataFrame) -> None:
         )
 
 
-def explain_slice(model: KARNet, image: Tensor) -> tuple[Array, Array]:
-    """Grad-CAM of the predicted class, and the liveliest channels of the three stages before the last.
+def explain_slice(model: KARNet, image: Tensor, target: int | None = None) -> tuple[Array, Array]:
+    """Grad-CAM of `target` or the predicted class, and the liveliest channels of three earlier stages.
 
     All have the image's size; the map runs from 0 to 1.
     """
@@ -54,7 +54,9 @@ def explain_slice(model: KARNet, image: Tensor) -> tuple[Array, Array]:
         (logits,) = model(image[None, None])
     # Of a transformer's last block only the class token is used, so the block before it is explained.
     explained = outputs[-1 if outputs[-1].ndim == 4 else -2]
-    (gradient,) = torch.autograd.grad(logits.max() - logits.mean(), explained)
+    (gradient,) = torch.autograd.grad(
+        (logits.max() if target is None else logits[target]) - logits.mean(), explained
+    )
     heat = (_as_grid(gradient).mean((1, 2), keepdim=True) * _as_grid(explained)).sum(0, keepdim=True).relu()
     heat = F.interpolate(heat[None], image.shape, mode="bilinear")[0, 0]
     grids = [_as_grid(output) for output in outputs[:-1]]

@@ -1,69 +1,118 @@
-"""Pool the folds' maps, average them in atlas regions, and rank those."""
+"""Pool the folds' maps: group maps, ranked regions, laterality, and the regions' correlations."""
 
-import nibabel as nib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
 import numpy as np
 import pandas as pd
 
-from neurokan.explain.methods import METHODS
-from neurokan.space.atlas import Atlas, aal3
+from neurokan.errors import InputError
+from neurokan.evaluation.metrics import score
+from neurokan.explain.evidence import TOP, Scores, laterality, ranking
+from neurokan.explain.methods import DEFAULT, METHODS, PAPERS
+from neurokan.explain.reading import Reader, reader
+from neurokan.space.atlas import Atlas
 from neurokan.space.volume import Array, Grid, Volume, save_volume
 from neurokan.training.runs import Run
 
 FUSED = "fused"
-_MIN_SEEN = 0.5  # a region that lies mostly outside a slab gets no rank
+FoldMaps = Mapping[str, Array]
+"""What `explain_fold` saved."""
 
 
-def explain_run(run: Run, grid: Grid) -> pd.DataFrame:
-    """Rank the AAL3 regions in every map, and save the leading map on the training grid."""
-    maps = group_maps(run, grid)
+@dataclass
+class Explanation:
+    """Each by method and plane."""
+
+    maps: dict[tuple[str, str], Volume] = field(default_factory=dict)
+    regions: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict)
+    laterality: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict)
+    correlations: dict[tuple[str, str], pd.DataFrame] = field(default_factory=dict)
+
+
+def explain_run(
+    run: Run, splits: pd.DataFrame, grid: Grid, atlas: Atlas, flipped: bool
+) -> dict[str, pd.DataFrame]:
+    """Save the group maps, and return the tables by name."""
+    repeats = (part for _, part in run.out_of_fold(splits).groupby("repeat"))
+    lowest = np.mean(
+        [score(one["target"].to_numpy(), one[run.columns].to_numpy())["auc"].low for one in repeats]
+    )
+    found = explain([np.load(fold.saliency) for fold in run.folds], grid, atlas, bool(lowest > 0.5), flipped)
+    for stale in (run.folder / "maps").glob("*.nii.gz"):
+        stale.unlink()
+    for (method, plane), volume in found.maps.items():
+        save_volume(run.folder / f"maps/{method}_{plane}.nii.gz", volume, space="mni")
     everywhere = Volume(np.ones(grid.shape, bool), grid.affine)
-    leading = next(iter(maps.values())).at(everywhere.world_points()).reshape(grid.shape)
+    leading = found.maps[DEFAULT, FUSED].at(everywhere.world_points()).reshape(grid.shape)
     save_volume(run.saliency_map, everywhere.with_data(leading), space="mni")
-    table = rank_regions(maps, grid, aal3())
-    return pd.DataFrame({"experiment": run.experiment, "task": run.task, **table.to_dict("series")})
+
+    def joined(parts: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFrame:
+        named = {(run.experiment, run.task, *key): part for key, part in parts.items()}
+        table = pd.concat(named, names=["experiment", "task", "method", "plane"]).droplevel(-1).reset_index()
+        return table.assign(
+            **{name: table[name].astype(str).str.lower() for name in table.select_dtypes(bool)}
+        )
+
+    return {name: joined(getattr(found, name)) for name in ("regions", "laterality", "correlations")}
 
 
-def group_maps(run: Run, grid: Grid) -> dict[tuple[str, str], Volume]:
-    """The map of each method and plane; the first is the one to lead with."""
-    saved = [dict(np.load(fold.saliency)) for fold in run.folds]
-    maps = {}
-    for name, method in METHODS.items():
-        # Each fold's model has its own scale, and should have an equal say.
-        if not (folds := [_unit_peak(fold[name]) for fold in saved if name in fold]):
+def explain(
+    folds: Sequence[FoldMaps], grid: Grid, atlas: Atlas, beats_chance: bool, flipped: bool
+) -> Explanation:
+    found, planes = Explanation(), [FUSED, *folds[0]["planes"].tolist()]
+    for method in METHODS:
+        if not (own := [fold for fold in folds if method in fold]):
             continue
-        planes = _unit_peak(np.mean(folds, axis=0))
-        cell = method.cell_voxels
-        affine = grid.affine @ nib.affines.from_matvec(cell * np.eye(3), [(cell - 1) / 2] * 3)
-        for plane, data in {
-            FUSED: planes.sum(0),
-            **dict(zip(saved[0]["planes"].tolist(), planes, strict=True)),
-        }.items():
-            maps[name, plane] = Volume(data.astype(np.float32), affine)
-    return maps
+        read = reader(method, atlas, grid, shape := own[0][method].shape[2:])
+        if read.regions.empty:
+            raise InputError("No region of the atlas lies within the volumes. Give an atlas in MNI space.")
+        maps, scores = _pooled(own, method, read)
+        for plane, heat, one in zip(planes, maps, scores, strict=True):
+            key, ranks = (method, plane), ranking(one, beats_chance)
+            found.maps[key] = Volume(heat, METHODS[method].cells(grid, shape).affine)
+            first, last = read.regions[["region_id", "region"]], read.regions[["resolved", "x", "y", "z"]]
+            table = pd.concat([first, ranks, last], axis=1)
+            table.insert(4, "default", key == (DEFAULT, FUSED))
+            found.regions[key] = table.assign(outside=round(read.outside(heat), 3)).sort_values("rank")
+            if plane == FUSED:
+                sided = ranks["claimed"].to_numpy() & (not flipped)
+                found.laterality[key] = laterality(one, list(table["region"]), sided)
+            if method == PAPERS:
+                found.correlations[key] = _correlations(one.patients, found.regions[key].head(TOP))
+    return found
 
 
-def _unit_peak(planes: Array) -> Array:
-    return planes / (np.abs(planes.sum(0)).max() or 1)
+def _pooled(folds: Sequence[FoldMaps], method: str, read: Reader) -> tuple[Array, list[Scores]]:
+    """The group map and the scores, fused and then for each plane. Each person counts once."""
+    persons, patient = (np.concatenate([fold[name] for fold in folds]) for name in ("persons", "patient"))
+    share = pd.Series(1 / pd.Series(persons).map(pd.Series(persons).value_counts()))
+    weights = (
+        np.where(patient, 1, -METHODS[method].contrast) * share / share.groupby(patient).transform("sum")
+    )
+    total, scores, by_fold, start = np.zeros((), np.float32), [], [], 0
+    for fold in folds:
+        maps = fold[method]  # each access reads the file
+        for weight, one in zip(weights[start : start + len(maps)], maps, strict=True):
+            total = total + np.float32(weight) * one
+        scores.append(_with_fused(read.scores(maps), axis=1))
+        by_fold.append(scores[-1][fold["patient"]].mean(0))  # a contrast's controls are centred already
+        start += len(maps)
+
+    def by_person(rows: Array, chosen: Array) -> Array:
+        return pd.DataFrame(rows[chosen]).groupby(persons[chosen]).mean().to_numpy()
+
+    each = [
+        Scores(by_person(rows, patient), by_person(rows, ~patient & METHODS[method].contrast), own)
+        for rows, own in zip(np.concatenate(scores).swapaxes(0, 1), np.swapaxes(by_fold, 0, 1), strict=True)
+    ]
+    return _with_fused(total, axis=0) / (np.abs(total.sum(0)).max() or 1), each
 
 
-def rank_regions(maps: dict[tuple[str, str], Volume], grid: Grid, atlas: Atlas) -> pd.DataFrame:
-    """Rank the regions that lie in `grid` by their mean in each map."""
-    points = atlas.labels.world_points()
-    ids, seen = atlas.labels.data[atlas.labels.data > 0], grid.contains(points)
-    seen_share = pd.Series(seen).groupby(ids).mean()
-    points, ids = points[seen], ids[seen]
-    tables = []
-    for position, ((method, plane), volume) in enumerate(maps.items()):
-        scores = pd.Series(volume.at(points), dtype=float).groupby(ids).mean()
-        scores = scores[seen_share[scores.index] >= _MIN_SEEN].sort_values(ascending=False, kind="stable")
-        table = {
-            "method": method,
-            "plane": plane,
-            "region_id": scores.index,
-            "region": scores.index.map(atlas.names),
-            "score": scores.to_numpy().round(5),
-            "rank": np.arange(1, len(scores) + 1),
-            "default": "true" if position == 0 else "false",
-        }
-        tables.append(pd.DataFrame(table))
-    return pd.concat(tables, ignore_index=True)
+def _with_fused(planes: Array, axis: int) -> Array:
+    return np.concatenate([planes.sum(axis, keepdims=True), planes], axis)
+
+
+def _correlations(patients: Array, top: pd.DataFrame) -> pd.DataFrame:
+    matrix = pd.DataFrame(patients[:, top.index], columns=top["region"]).corr().round(3)
+    return matrix.rename_axis(columns="other").melt(value_name="r", ignore_index=False).reset_index()

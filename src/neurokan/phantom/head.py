@@ -13,6 +13,8 @@ from scipy.spatial.transform import Rotation
 from neurokan.errors import InputError
 from neurokan.space.atlas import aal3
 from neurokan.space.template import template
+from neurokan.space.ventricles import NAMES as VENTRICLES
+from neurokan.space.ventricles import ventricles
 from neurokan.space.volume import Array, Grid, Volume
 
 _FIELD_OF_VIEW_MM = np.array([192, 240, 256])
@@ -25,6 +27,7 @@ _CSF, _BONE, _FAT, _MUSCLE = 0.25, 0.07, 0.95, 0.45
 _WARP_MM = 1.5  # root mean square on each axis
 _WARP_WAVELENGTH_MM = 24
 _SCANNER_UNITS = 600
+_ENLARGED_MM = 3.5
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,8 @@ class Head:
 def make_head(
     seed: int | Sequence[int], regions: Sequence[str] = (), atrophy: float = 0.0, voxel_mm: float = 1.5
 ) -> Head:
-    """In the named AAL3 `regions`, the share `atrophy` of the tissue is replaced by fluid.
+    """In the named AAL3 `regions`, the share `atrophy` of the tissue is replaced by fluid. A
+    ventricle grows into its walls.
 
     A seed fixes the anatomy, pose, bias field and noise, whatever the lesion.
     """
@@ -146,8 +150,10 @@ def _outline(regions: tuple[str, ...]) -> Array:
     atlas = aal3()
     ids = {name: number for number, name in atlas.names.items()}
     for name in regions:
-        if name not in ids:
-            (nearest,) = get_close_matches(name, ids, n=1, cutoff=0)
+        if name not in [*ids, *VENTRICLES]:
+            (nearest,) = get_close_matches(name, [*ids, *VENTRICLES], n=1, cutoff=0)
             raise InputError(f"phantom.regions: AAL3 has no region {name!r}. Did you mean {nearest!r}?")
-    chosen = np.isin(atlas.labels.resampled(_BODY, order=0).data, [ids[name] for name in regions])
+    chosen = np.isin(atlas.labels.resampled(_BODY, order=0).data, [ids.get(name, -1) for name in regions])
+    if sides := [side for side, name in enumerate(VENTRICLES, 1) if name in regions]:
+        chosen |= np.isin(ventricles(_ENLARGED_MM).resampled(_BODY, order=0).data, sides)
     return ndimage.gaussian_filter(chosen.astype(np.float32), 1)

@@ -18,9 +18,16 @@ FORMAT_VERSION = 1
 
 
 def qc_table(
-    index: CohortIndex, records: Mapping[str, Record], derivatives: Path, overrules: Path | None = None
+    index: CohortIndex,
+    records: Mapping[str, Record],
+    derivatives: Path,
+    overrules: Path | None = None,
+    to_train: bool = True,
 ) -> pd.DataFrame:
-    """A row for every scan. Paths are relative to `derivatives`."""
+    """A row for every scan. Paths are relative to `derivatives`.
+
+    Only scans `to_train` on must fit each other; those to predict are held against the model.
+    """
     table = pd.DataFrame.from_dict(
         {name: _row(scan, records[name], derivatives) for name, scan in index.scans.items()}, orient="index"
     )
@@ -28,7 +35,9 @@ def qc_table(
         table.loc[name, ["reason", "note"]] = _overruled(records[name], passes)
     usable = {name: records[name] for name in table.index[table["reason"] == ""]}
     # No verdict can make these usable. A copy that the user failed leaves its twin in.
-    for name, reason in (_grid_faults(usable) | _mislabelled_copies(index, usable)).items():
+    for name, reason in (
+        _grid_faults(usable) | _mislabelled_copies(index, usable) if to_train else {}
+    ).items():
         table.loc[name, "reason"] = reason
     table.loc[table["reason"] != "", ["status", "volume"]] = ["failed", ""]
     return table.reset_index(drop=True)

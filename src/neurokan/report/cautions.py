@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from scipy.stats import chi2_contingency
+import pandas as pd
+from scipy.stats import chi2_contingency, kruskal
 
 from neurokan.cohort.index import BY_FOLDERS, BY_LIKENESS
 from neurokan.report.cohort import breakdowns
@@ -83,6 +84,14 @@ def _comparisons(study: Study, result: Result) -> Iterator[str]:
 
 def _confounds(study: Study, task: str) -> Iterator[str]:
     classes = study.people["label"].map(study.index.tasks[task].class_of)
-    for name, counts in breakdowns(study.people.assign(label=classes).dropna(subset="label")).items():
-        if (p := chi2_contingency(counts).pvalue) < _CONFOUNDED_P:
-            yield f"{task}: the classes differ by {name} (χ², p = {p:.1g}). The model may have learned that."
+    people = study.people.assign(label=classes).dropna(subset="label")
+    tables = breakdowns(people) | (
+        {"sex": pd.crosstab(people["sex"], people["label"])} if "sex" in people else {}
+    )
+    tests = {name: chi2_contingency(counts).pvalue for name, counts in tables.items() if counts.size}
+    if "age" in people and people["age"].nunique() > 1:
+        ages = [group for _, group in people.dropna(subset="age").groupby("label")["age"]]
+        tests |= {"age": kruskal(*ages).pvalue} if len(ages) > 1 else {}
+    for name, p in tests.items():
+        if p < _CONFOUNDED_P:
+            yield f"{task}: the classes differ by {name} (p = {p:.1g}). The model may have learned that."

@@ -1,4 +1,4 @@
-"""The report's figures."""
+"""The figures of performance."""
 
 from collections.abc import Collection
 from itertools import islice
@@ -8,26 +8,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from scipy import ndimage
 from scipy.stats import binomtest
 from sklearn.metrics import auc, roc_curve
 
 from neurokan.report.study import Result
-from neurokan.space.atlas import aal3
-from neurokan.space.template import CROP, cropped_template
 from neurokan.space.volume import Array
 
 BLUE, ORANGE, GREY = "#1f5f8b", "#d9730d", "#8a939b"
-STYLE: Any = {
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "legend.frameon": False,
-    "figure.constrained_layout.use": True,
-    "figure.figsize": (3.4, 3.0),
-    "text.parse_math": False,  # class names are users' text
-}
-_OUTLINED_REGIONS, _MODELS_DRAWN = 5, 10
+_MODELS_DRAWN = 10
 
 
 def roc(result: Result) -> Figure:
@@ -127,33 +115,3 @@ def learning(result: Result, measure: str = "loss") -> Figure:
 
 def accuracy(result: Result) -> Figure:
     return learning(result, "accuracy")
-
-
-def saliency(result: Result) -> Figure:
-    """The leading map on the template, cut through its top region."""
-    anatomy, heat = cropped_template().data, result.saliency.resampled(CROP).data
-    labels = aal3().labels.resampled(CROP, order=0).data
-    top = result.leading_regions["region_id"].to_numpy()[:_OUTLINED_REGIONS]
-    centre = np.round(ndimage.center_of_mass(labels == top[0] if len(top) else anatomy)).astype(int)
-    heat = np.clip(heat / (heat[anatomy > 0].max() or 1), 0, 1) * (anatomy > 0)
-    figure = Figure(figsize=(8, 3), facecolor="black")
-    for axis, axes in enumerate(figure.subplots(1, 3, width_ratios=[192, 160, 135])):
-        grey, warm, outlined = (
-            data.take(centre[axis], axis).T for data in (anatomy, heat, np.isin(labels, top))
-        )
-        axes.imshow(grey, cmap="gray", origin="lower", vmin=0, vmax=1.1)
-        image = axes.imshow(
-            warm, cmap="autumn", origin="lower", vmin=0, vmax=1, alpha=np.clip(2 * warm - 0.3, 0, 0.85)
-        )
-        if outlined.any():
-            axes.contour(outlined, [0.5], colors="#4fd1ff", linewidths=0.7)
-        axes.set_title(
-            f"{'xyz'[axis]} = {centre[axis] + CROP.affine[axis, 3]:.0f} mm", color="white", fontsize=9
-        )
-        for side, letter in zip((0.03, 0.93), "LR" if axis else "PA", strict=True):
-            axes.text(side, 0.92, letter, color="white", transform=axes.transAxes)
-        axes.set_axis_off()
-    bar = figure.colorbar(image, ax=figure.axes, shrink=0.6, ticks=[0, 0.5, 1])
-    bar.set_label("share of the peak", color="white")
-    bar.ax.tick_params(colors="white")
-    return figure

@@ -25,6 +25,11 @@ def shown(row: pd.Series, sign: str = "") -> str:
     return "{:{sign}.2f} ({:{sign}.2f} to {:{sign}.2f})".format(*row[["value", "low", "high"]], sign=sign)
 
 
+def chance(probability: float) -> str:
+    """Never a certainty."""
+    return "> 0.99" if probability > 0.99 else "< 0.01" if probability < 0.01 else f"{probability:.2f}"
+
+
 def experiments(result: Result) -> pd.DataFrame:
     table = _by_metric(
         result.all_metrics, "experiment", interval=["auc", "accuracy"][: 1 + result.run.slices]

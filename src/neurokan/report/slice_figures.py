@@ -1,11 +1,20 @@
 """The figures that show slices."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from neurokan.report.study import Result
+from neurokan.space.volume import Array
 
 _WRONG = "#b3261e"
+
+
+def show_slice(axes: Axes, pixels: Array, heat: Array | None = None) -> None:
+    axes.imshow(pixels, cmap="gray", vmin=0, vmax=1)
+    if heat is not None:
+        axes.imshow(heat, cmap="autumn", vmin=0, vmax=1, alpha=np.clip(heat - 0.25, 0, 0.6))
+    axes.set_axis_off()
 
 
 def examples(result: Result) -> Figure:
@@ -15,10 +24,8 @@ def examples(result: Result) -> Figure:
     figure = Figure(figsize=(1.35 * max(count, 6), 3.2))
     for at, (plain, heated) in enumerate(figure.subplots(2, count, squeeze=False).T):
         target, probabilities, heat = (saved[name][at] for name in ("targets", "probabilities", "heat"))
-        for axes in (plain, heated):
-            axes.imshow(saved["images"][at], cmap="gray", vmin=0, vmax=1)
-            axes.set_axis_off()
-        heated.imshow(heat, cmap="autumn", vmin=0, vmax=1, alpha=np.clip(heat - 0.25, 0, 0.6))
+        show_slice(plain, saved["images"][at])
+        show_slice(heated, saved["images"][at], heat)
         called = probabilities.argmax()
         plain.set_title(f"true\n{classes[target]}", fontsize=7.5)
         colour = "black" if called == target else _WRONG

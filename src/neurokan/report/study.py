@@ -1,6 +1,7 @@
 """Everything that a finished study wrote, read for the report."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -14,9 +15,16 @@ from neurokan.evaluation.slices import leak
 from neurokan.files import read_json
 from neurokan.preprocess.usable import SCORES
 from neurokan.report.cohort import usable_people
+from neurokan.space.atlas import Atlas
 from neurokan.space.volume import Array, Volume, load_volume
 from neurokan.tables import read_tsv
 from neurokan.training.runs import Run, main_runs
+
+_EXPLANATION = {
+    "regions": ["score", "rank", "region_id", "outside", "x", "y", "z"],
+    "laterality": ["index", "low", "high", "p"],
+    "correlations": ["r"],
+}
 
 
 @dataclass(frozen=True)
@@ -31,14 +39,21 @@ class Result:
     """Of the first repeat, by experiment."""
     started_from: list[str]
     histories: list[pd.DataFrame]
-    regions: pd.DataFrame
-    leak: str
+    leak: str = ""
+    explanation: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    """For MPF-KANSC: `regions`, `laterality` and `correlations`."""
+    prefix: str = ""
+    """Of the files of its figures and tables."""
     by_slice: "Result | None" = None
     """KARNet on this task, with slices in place of subjects."""
 
     @property
     def name(self) -> str:
         return {MPF_KANSC: "MPF-KANSC", KARNET: "KARNet"}[self.run.experiment]
+
+    @property
+    def mark(self) -> str:
+        return self.leak and f"leaky, from {self.leak}"
 
     @cached_property
     def saliency(self) -> Volume:
@@ -75,7 +90,7 @@ class Result:
 
     @property
     def leading_regions(self) -> pd.DataFrame:
-        return self.regions[self.regions["default"] == "true"]
+        return self.explanation["regions"].query("default == 'true'")
 
 
 @dataclass(frozen=True)
@@ -89,6 +104,7 @@ class Study:
     splits: pd.DataFrame
     results: list[Result]
     devices: list[str]
+    atlas: Atlas
 
     @property
     def synthetic(self) -> bool:
@@ -118,13 +134,13 @@ class Study:
         return used.assign(reason=used["passed_over"].str.replace(r"[^|:]*/", " ", regex=True))
 
 
-def read_study(runs: list[Run], settings: Settings, **files: Path) -> Study:
+def read_study(runs: list[Run], settings: Settings, atlas: Atlas, **files: Path) -> Study:
     splits = read_tsv(files["splits"])
     metrics, breakdowns = (read_tsv(files[name], Estimate._fields) for name in ("metrics", "breakdowns"))
     differences = read_tsv(files["differences"], [*Estimate._fields, "spread"])
-    regions = (
-        read_tsv(files["regions"], ["score", "rank", "region_id"]) if "regions" in files else metrics[:0]
-    )
+    explanation = {
+        name: read_tsv(files[name], numbers) for name, numbers in _EXPLANATION.items() if name in files
+    }
 
     def read_result(run: Run) -> Result:
         def of_task(table: pd.DataFrame) -> pd.DataFrame:
@@ -140,14 +156,16 @@ def read_study(runs: list[Run], settings: Settings, **files: Path) -> Study:
             {name: _first_repeat(other.out_of_fold(splits)) for name, other in beside.items()},
             sorted(set(filter(None, starts))),
             _histories(run),
-            of_task(regions),
             leak(runs, run.task, splits),
+            {name: of_task(table) for name, table in explanation.items()},
+            f"{run.task} ",
         )
         if not (karnet := beside.get(KARNET)):
             return result
         by_slice = replace(
             result,
             run=karnet,
+            prefix=f"{run.task} slices ",
             all_metrics=of_task(read_tsv(files["slice_metrics"], Estimate._fields)),
             differences=differences[:0],
             predictions={
@@ -162,6 +180,7 @@ def read_study(runs: list[Run], settings: Settings, **files: Path) -> Study:
     mains = main_runs(runs).values()
     return Study(
         settings=settings,
+        atlas=atlas,
         scans=read_tsv(files["scans"]),
         excluded=read_tsv(files["excluded"]),
         qc=read_tsv(files["qc"], SCORES),

@@ -32,7 +32,7 @@ def make_splits(
     Folds are numbered on through the repeats, each of which takes the next seed. `by_image` gives each
     `image` its own role instead, in one fold.
     """
-    subjects = scans.assign(person=scans["subject"].map(_persons(scans))).drop_duplicates("subject")
+    subjects = scans.assign(person=scans["subject"].map(persons_of(scans))).drop_duplicates("subject")
     parts = []
     for name, task in tasks.items():
         members = subjects.assign(of=subjects["label"].map(task.class_of)).dropna(subset="of")
@@ -147,7 +147,7 @@ def _with_validation(
     return role
 
 
-def _persons(scans: pd.DataFrame) -> dict[str, str]:
+def persons_of(scans: pd.DataFrame) -> dict[str, str]:
     """Ids that share an image, or a person's id inside them, are one person and stay in one role."""
     same = DisjointSet(scans["subject"])
     first_with: dict[str, str] = {}
