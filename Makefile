@@ -17,6 +17,8 @@ bench: install
 	@$(BIN)/python -m benchmarks.preprocessing
 	@PYTHONPATH=workflow $(BIN)/python -m benchmarks.training
 	@PYTHONPATH=workflow $(BIN)/python -m benchmarks.slices
+	@$(BIN)/python -m benchmarks.predict
+	@$(BIN)/python -m benchmarks.explanations
 
 generate: install
 	$(BIN)/python -m neurokan.config.generate

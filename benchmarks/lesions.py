@@ -42,7 +42,7 @@ def trained_on(cohort: str, folder: Path) -> tuple[MPFKANSC, Scans, Scans]:
     stack = Stack(np.load(scans), list(map(str, numbers)), GRID)
     train, test, nobody = (
         Scans(stack, {str(number): number % 2 for number in part}, torch.device("cpu"))
-        for part in (numbers[:trained], numbers[trained:], [])
+        for part in (numbers[:trained], numbers[trained:], range(0))
     )
     torch.manual_seed(0)
     model = MPFKANSC(planes=["axial"])

@@ -133,6 +133,12 @@ def test_a_planted_region_and_side_are_claimed_and_nothing_else(effects, sides):
     assert not ranking(scores, beats_chance=False)["claimed"].any()
 
 
+def test_a_faint_pair_has_no_side_however_lopsided():
+    patients = np.float32([[-0.5, 0.003, 1, 1]] * 5)
+    found = laterality(Scores(patients, patients[:0], patients), NAMES[:4], np.ones(4, bool))
+    assert (found["index"].abs().max() < 0.02, found["p"].min()) == (True, 1)
+
+
 def test_a_ranks_interval_is_narrow_only_where_the_evidence_is_strong():
     table = ranking(scores_with({"a_L": 6}), beats_chance=True)
     assert table.loc[0, ["rank_low", "rank_high", "fold_ranks"]].tolist() == [1, 1, "1, 1"]

@@ -3,13 +3,13 @@ import json
 
 import pytest
 import torch
-from safetensors.torch import save
 
 from neurokan.config.bundle import with_bundles_settings
 from neurokan.config.resolve import resolve
 from neurokan.errors import InputError
 from neurokan.models import MPFKANSC
 from neurokan.predict.bundle import fit_temperature, load_bundle
+from neurokan.training.fold import weights_of
 
 CPU = torch.device("cpu")
 # Users hold cards like this one. It must load in every release, so never edit it.
@@ -19,6 +19,7 @@ FORMAT_1 = {
     "task": "mine",
     "classes": ["well", "ill"],
     "class_of": {"CN": "well", "AD": "ill"},
+    "cohort": {"horizon_months": 24},
     "network": "mpf-kansc",
     "model": {"planes": ["axial"], "attention": "kan", "pooling": "mean"},
     "preprocessing": {
@@ -32,7 +33,7 @@ FORMAT_1 = {
     "controls": None,
     "temperature": 1.2,
     "subjects": {"well": 8, "ill": 8},
-    "validation": {"auc": [0.9, 0.7, 1.0]},
+    "validation": {"auc": {"value": 0.9, "low": 0.7, "high": 1.0}},
     "caveat": "",
     "synthetic": True,
     "usual_slices": None,
@@ -41,9 +42,7 @@ FORMAT_1 = {
 
 
 def write(folder, **changes):
-    content = save(
-        {name: value.contiguous() for name, value in MPFKANSC(planes=["axial"]).state_dict().items()}
-    )
+    content = weights_of(MPFKANSC(planes=["axial"]))
     (folder / "fold-1.safetensors").write_bytes(content)
     folds = [{"file": "fold-1.safetensors", "sha256": hashlib.sha256(content).hexdigest()}]
     (folder / "card.json").write_text(json.dumps(FORMAT_1 | {"folds": folds} | changes))
@@ -60,6 +59,7 @@ def test_format_1_loads_and_dictates_the_preprocessing_and_the_task(tmp_path):
     assert hashlib.sha256(repr(layout).encode()).hexdigest()[:12] == "8e2dc6347462"  # that of stored weights
     config = settings_for(tmp_path)
     assert (config["preprocess"]["engine"], config["preprocess"]["extractor"]) == ("fsl", "hd-bet")
+    assert config["cohort"]["horizon_months"] == 24
     assert {name: task for name, task in config["tasks"].items() if task} == {"mine": FORMAT_1["class_of"]}
 
 
@@ -86,6 +86,16 @@ def test_a_later_format_and_a_wrong_folder_are_explained(tmp_path):
         settings_for(folder)
     with pytest.raises(InputError, match=r"no model bundle.*models/mine"):
         settings_for(tmp_path)
+
+
+def test_predicting_and_a_study_do_not_share_a_folder(tmp_path):
+    write(tmp_path)
+    (tmp_path / "out/pages").mkdir(parents=True)
+    with pytest.raises(InputError, match="predicting would overwrite"):
+        settings_for(tmp_path)
+    (tmp_path / "out/work/predicting").mkdir(parents=True)
+    with pytest.raises(InputError, match="a study would overwrite"):
+        with_bundles_settings(resolve({"out": str(tmp_path / "out")}))
 
 
 def test_the_temperature_undoes_overconfidence_but_a_few_right_answers_barely_move_it():

@@ -166,6 +166,7 @@ def test_a_moved_bundle_predicts_scores_and_refuses(run, study, tmp_path):
     assert list(rows.index[rows["trained_on"] == "true"]) == ["<b>old"]
     assert read_tsv(tmp_path / "out/metrics.tsv", ["value"])["value"][0] == 1
     pages = [(tmp_path / "out" / path).read_text() for path in ("report.html", rows["page"]["new1"])]
+    assert "not scored, the label MCI is in no task: 1" in pages[0]
     assert ("On 4 new subjects" in pages[0], "Precuneus_R" in pages[1]) == (True, True)
     assert all(
         "not for diagnosis" in page and "<b>old" not in page and str(tmp_path) not in page for page in pages

@@ -74,7 +74,9 @@ def _predictions() -> str:
     lines = [f"{row['image']}: {row['predicted'] or 'refused: ' + row['reason']}" for row in rows[:10]]
     predicted = sum(bool(row["predicted"]) for row in rows)
     count = f"{predicted} of {len(rows)} predicted; for research, not diagnosis."
-    return "\n".join([*lines, count, *_figures(*_AUC), str(Path("report.html").absolute())])
+    return "\n".join(
+        [*lines, count, *_index()["notes"], *_figures(*_AUC), str(Path("report.html").absolute())]
+    )
 
 
 def _figures(table: str, metric: str, text: str) -> list[str]:

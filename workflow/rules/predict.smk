@@ -1,5 +1,8 @@
 # New scans through a model bundle, in place of training.
-from neurokan.config.bundle import read_card
+from neurokan.config.bundle import PREDICTING, read_card
+from neurokan.files import write_text
+
+write_text(Path(PREDICTING), "")
 
 
 def bundles_kind(wildcards):
@@ -18,6 +21,7 @@ rule predict:
         described=rules.index_cohort.output.described,
         scans=rules.index_cohort.output.scans,
         excluded=rules.index_cohort.output.excluded,
+        found=rules.index_cohort.output.found,
         qc=rules.qc.output.table,
     output:
         "report.html",
@@ -32,7 +36,7 @@ rule predict:
         ENVIRONMENT
     threads: workflow.cores or 1
     params:
-        call=call("predict", device=settings["training"]["device"]),
+        call=call("predict", tasks=settings["tasks"], device=settings["training"]["device"]),
         content=[weights_digest(Path(BUNDLE)), *ATLAS_DIGESTS],
         files=named_files(bundle=BUNDLE, root=lambda _: images_root(IMAGES), **ATLAS),
     shell:

@@ -1,9 +1,7 @@
 from pathlib import Path
 
-from neurokan.cohort.index import read_index
 from neurokan.evaluation.metrics import Estimate
-from neurokan.predict.bundle import write_bundle
-from neurokan.predict.card import Preparation
+from neurokan.predict.bundle import Origin, write_bundle
 from neurokan.preprocess.usable import usable_scans
 from neurokan.tables import read_tsv
 from neurokan.training.hardware import choose_device
@@ -11,12 +9,11 @@ from neurokan.training.runs import Run
 from neurokan.training.stack import read_stack
 
 
-def main(run: Run, preparation: Preparation, device: str, card: Path, **files: Path) -> None:
+def main(run: Run, origin: Origin, device: str, folder: Path, **files: Path) -> None:
     write_bundle(
-        card.parent,
+        folder,
         run,
-        read_index(files["index_file"]).tasks[run.task].class_of,
-        preparation,
+        origin,
         read_stack(files["stack"]),
         read_tsv(files["splits"]),
         usable_scans(files["qc"]),

@@ -1,6 +1,6 @@
 """From the user's images and tables to the cohort: everyone is in it, or left out with one reason."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -58,21 +58,27 @@ def build_cohort(
     outcomes = [_decide(person, rules, by_diagnoses) for person in people]
 
     labels = {outcome.label for outcome in outcomes} - {""}
-    tasks = present_tasks(labels, task_settings)
+    tasks = present_tasks(labels, task_settings) if to_train else {}
+    unscored: Counter[str] = Counter()
     wanted = {*known_labels, *(label for task in tasks.values() for label in task.class_of)}
     for outcome in outcomes:
         if outcome.visits and labels and not outcome.label:
             outcome.left_out = LeftOut("no label")
-        elif outcome.visits and tasks and outcome.label not in wanted:
+        elif outcome.visits and (tasks or not to_train) and outcome.label and outcome.label not in wanted:
             outcome.left_out = LeftOut(f"the label {outcome.label} is in no task")
         if outcome.left_out and not to_train:
             with suppress(LeftOut):
                 outcome.visits = outcome.visits or outcome.person.unlabelled_visits(rules)
+                unscored[outcome.left_out.reason] += 1
                 outcome.label, outcome.left_out = "", None
 
     kept = [outcome for outcome in outcomes if not outcome.left_out]
     label_of = {outcome.person.subject: outcome.label for outcome in kept}
     runnable, notes = runnable_tasks(tasks, list(label_of.values()), inputs.unlabelled)
+    if not to_train and kept:
+        notes = [
+            f"People who are predicted but not scored, {why}: {count}." for why, count in unscored.items()
+        ]
     scans = [
         Scan(
             subject=outcome.person.subject,

@@ -8,20 +8,32 @@ from neurokan.config.resolve import Config, resolve
 from neurokan.errors import InputError
 from neurokan.files import read_json
 
+PREDICTING = "work/predicting"  # marks an output folder
+
 
 def with_bundles_settings(config: Config) -> Config:
-    """New scans get the preprocessing and the task of the training, whatever else was set."""
-    if not (folder := config["predict"]["model"]):
+    """New scans get the preprocessing, label rules and task of the training, whatever else was set."""
+    out, folder = Path(config["out"]), config["predict"]["model"]
+    if (out / PREDICTING).exists() and not folder:
+        raise InputError(f"{out} holds predictions, which a study would overwrite. Choose another `out`.")
+    if not folder:
         return config
-    if Path(config["out"], "runs").exists():
+    if not (out / PREDICTING).exists() and any(
+        (out / name).exists() for name in ("cohort", "pages", "report.html")
+    ):
         raise InputError(
-            f"{config['out']} holds a study, which predicting would overwrite. Choose another `out`."
+            f"{out} holds a study or other pages, which predicting would overwrite. Choose another `out`."
         )
     card = read_card(Path(folder))
     try:
         preprocess = {name: card["preprocessing"][name] for name in ("engine", "extractor")}
-        tasks = {name: {} for name in config["tasks"]} | {card["task"]: card["class_of"]}
-        return resolve(config, {"preprocess": preprocess, "tasks": tasks})
+        # The user may add their own names for the model's classes.
+        added = {
+            label: of for label, of in config["tasks"].get(card["task"], {}).items() if of in card["classes"]
+        }
+        tasks: Config = {name: {} for name in config["tasks"]}
+        tasks |= {card["task"]: added | card["class_of"]}
+        return resolve(config, {"preprocess": preprocess, "cohort": card["cohort"], "tasks": tasks})
     except (KeyError, TypeError) as error:
         raise InputError(f"{Path(folder, CARD)} is damaged, at {error}. Copy the bundle again.") from error
 

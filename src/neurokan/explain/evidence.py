@@ -15,6 +15,7 @@ _DRAWS, _ALPHA = 2000, 0.05
 _ABOVE_MEDIAN, _SHARE_OF_TOP = 2, 0.5
 # Each trained model leans to one side by chance, which no number of subjects averages out.
 _BILATERAL = 0.2
+_FAINT = 0.25  # of the top score; a pair with less has no ratio worth the name
 _SIDE = re.compile(r"(?<![A-Za-z])(L|lh|LH|[Ll]eft|LEFT)(?![A-Za-z])")
 _OPPOSITE = {"L": "R", "lh": "rh", "LH": "RH", "left": "right", "Left": "Right", "LEFT": "RIGHT"}
 
@@ -92,7 +93,7 @@ def laterality(scores: Scores, names: list[str], claimed: Array) -> pd.DataFrame
 
     def index(values: Array) -> Array:
         on_left, on_right = np.maximum(values[..., left], 0), np.maximum(values[..., right], 0)
-        return (on_right - on_left) / np.maximum(on_right + on_left, 1e-12)
+        return (on_right - on_left) / np.maximum(on_right + on_left, _FAINT * np.abs(scores.value).max() or 1)
 
     value, draws = index(scores.value).astype(float), index(scores.draws)
     low, high = np.percentile(draws, [2.5, 97.5], axis=0) if pairs else ([], [])

@@ -52,10 +52,10 @@ def held_out_maps(model: MPFKANSC, scans: Scans, grid: Grid, reference: Tensor) 
     for name, method in METHODS.items():
         if each and not (method.contrast and method.stage and patient.all()):
             maps = np.array([one.pop(name) for one in each])
-            # Without held-out controls, the default map still has those of training to differ from.
-            maps -= maps[~patient].mean(0) if method.contrast and not patient.all() else 0
+            if method.contrast and method.stage:  # features have an offset that differs between folds
+                maps -= maps[~patient].mean(0)
             # Each fold's model has its own scale, and should have an equal say.
-            maps /= np.abs(maps[patient].mean(0).sum(0)).max() or 1
+            maps /= np.abs(method.group(maps, patient).sum(0)).max() or 1
             found[name] = maps.clip(-6e4, 6e4).astype(np.float16)
     return found
 
@@ -89,7 +89,8 @@ def scan_maps(
             for found in (seen, gradients)
         )
         if not method.stage:
-            inside = gradient[:, 0][(..., *map(slice, grid.shape))]  # without the padding
+            x, y, z = grid.shape
+            inside = gradient[:, 0, :x, :y, :z]  # without the padding
             voxels = inside * (volume[0] - reference) if method.contrast else inside.abs() * (volume[0] != 0)
             heat = F.avg_pool3d(voxels, method.cell_voxels(grid), ceil_mode=True)
         elif name == PAPERS:

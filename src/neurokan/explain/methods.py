@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import nibabel as nib
 import numpy as np
 
-from neurokan.space.volume import Grid
+from neurokan.space.volume import Array, Grid
 
 _FINEST_CELL_MM, _FINEST_DETAIL_MM = 4, 10
 
@@ -17,6 +17,11 @@ class Method:
     contrast: bool
     """Patients minus controls; otherwise the patients alone."""
     summary: str
+
+    def group(self, values: Array, patient: Array) -> Array:
+        """From a row for each scan. The default method needs no controls: it has those of training."""
+        controls = values[~patient].mean(0) if self.contrast and not patient.all() else 0
+        return values[patient].mean(0) - controls
 
     def cell_voxels(self, grid: Grid) -> int:
         return 2**self.stage if self.stage else max(1, round(_FINEST_CELL_MM / grid.voxel_mm.max()))

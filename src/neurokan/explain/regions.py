@@ -96,7 +96,7 @@ def _pooled(folds: Sequence[FoldMaps], method: str, read: Reader) -> tuple[Array
         for weight, one in zip(weights[start : start + len(maps)], maps, strict=True):
             total = total + np.float32(weight) * one
         scores.append(_with_fused(read.scores(maps), axis=1))
-        by_fold.append(scores[-1][fold["patient"]].mean(0))  # a contrast's controls are centred already
+        by_fold.append(METHODS[method].group(scores[-1], fold["patient"]))
         start += len(maps)
 
     def by_person(rows: Array, chosen: Array) -> Array:

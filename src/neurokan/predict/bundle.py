@@ -18,10 +18,9 @@ from neurokan import __version__
 from neurokan.config.experiments import KARNET
 from neurokan.config.folders import CARD
 from neurokan.errors import InputError
-from neurokan.evaluation.metrics import Estimate
 from neurokan.explain.maps import controls_mean
 from neurokan.files import atomic, read_json, write_text
-from neurokan.predict.card import Card, Preparation, Preprocessing, Tensors
+from neurokan.predict.card import Card, Figure, Preparation, Preprocessing, Tensors
 from neurokan.predict.usual import usual_slices
 from neurokan.training.fold import load_model
 from neurokan.training.loop import predict
@@ -42,26 +41,37 @@ class Bundle:
     """Empty for slices."""
 
 
+@dataclass(frozen=True)
+class Origin:
+    """What a card says of the study, beyond the run's own files."""
+
+    class_of: dict[str, str]
+    cohort: dict[str, int | bool | str]
+    preparation: Preparation
+    earlier_tasks: list[str]
+    """Those whose models this one started from."""
+
+
 def write_bundle(
     folder: Path,
     run: Run,
-    class_of: dict[str, str],
-    preparation: Preparation,
+    origin: Origin,
     stack: Stack,
     splits: pd.DataFrame,
     usable: pd.DataFrame,
     metrics: pd.DataFrame,
     device: torch.device,
 ) -> None:
+    run = run.model_copy(update={"folds": [fold for fold in run.folds if fold.repeat(splits) == 1]})
     unit = split_unit(splits)
     seen = pd.concat(fold.members(splits, role) for fold in run.folds for role in ("train", "validation"))
-    trained = usable[usable[unit].isin(seen[unit])]
+    trained = usable[
+        usable[unit].isin([*seen[unit], *splits[unit][splits["task"].isin(origin.earlier_tasks)]])
+    ]
     files = [
-        _stored(folder / f"fold-{fold.number}.safetensors", fold.weights.read_bytes()) for fold in run.folds
+        stored(folder / f"fold-{fold.number}.safetensors", fold.weights.read_bytes()) for fold in run.folds
     ]
     mean = None if run.slices else save({"mean": controls_mean(stack, seen).half()})
-    for stale in set(folder.glob("fold-*.safetensors")) - {folder / one.file for one in files}:
-        stale.unlink()
     own, about = (
         metrics[(metrics["experiment"] == run.experiment) & (metrics["task"] == run.task)],
         read_json(run.folds[0].about),
@@ -71,21 +81,22 @@ def write_bundle(
         neurokan=__version__,
         task=run.task,
         classes=run.classes,
-        class_of=class_of,
+        class_of=origin.class_of,
+        cohort=origin.cohort,
         network=about["network"],
         model=about["model"],
         preprocessing=Preprocessing(
-            **preparation.model_dump(), shape=list(stack.grid.shape), affine=stack.grid.affine.tolist()
+            **origin.preparation.model_dump(), shape=list(stack.grid.shape), affine=stack.grid.affine.tolist()
         ),
         folds=files,
-        controls=_stored(folder / "controls.safetensors", mean) if mean else None,
+        controls=stored(folder / "controls.safetensors", mean) if mean else None,
         temperature=_temperature(run, stack, splits, device),
         subjects=seen.drop_duplicates("person")["class"]
         .value_counts()
         .reindex(run.classes, fill_value=0)
         .to_dict(),
         validation={
-            row.metric: Estimate(row.value, row.low, row.high)
+            row.metric: Figure(value=row.value, low=row.low, high=row.high)
             for row in own.dropna(subset="value").itertuples()
         },
         caveat=own["caveat"].iloc[0] if "caveat" in own else "",
@@ -96,7 +107,7 @@ def write_bundle(
     write_text(folder / CARD, card.model_dump_json(indent=1))
 
 
-def _stored(path: Path, content: bytes) -> Tensors:
+def stored(path: Path, content: bytes) -> Tensors:
     with atomic(path) as scratch:
         scratch.write_bytes(content)
     return Tensors(file=path.name, sha256=hashlib.sha256(content).hexdigest())
@@ -128,10 +139,10 @@ def load_bundle(folder: Path, device: torch.device) -> Bundle:
     def damaged(name: str) -> InputError:
         return InputError(f"{folder / name} is missing, damaged or of another model. Copy the bundle again.")
 
-    def tensors(stored: Tensors) -> dict[str, Tensor]:
-        content = (folder / stored.file).read_bytes() if (folder / stored.file).is_file() else b""
-        if hashlib.sha256(content).hexdigest() != stored.sha256:
-            raise damaged(stored.file)
+    def tensors(entry: Tensors) -> dict[str, Tensor]:
+        content = (folder / entry.file).read_bytes() if (folder / entry.file).is_file() else b""
+        if hashlib.sha256(content).hexdigest() != entry.sha256:
+            raise damaged(entry.file)
         return load(content)
 
     try:

@@ -5,7 +5,6 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from neurokan.config.folders import FORMAT_VERSION
-from neurokan.evaluation.metrics import Estimate
 
 
 class Preparation(BaseModel):
@@ -26,6 +25,12 @@ class Tensors(BaseModel):
     sha256: str
 
 
+class Figure(BaseModel):
+    value: float
+    low: float
+    high: float
+
+
 class Usual(BaseModel):
     """What the training slices look like."""
 
@@ -40,6 +45,8 @@ class Card(BaseModel):
     task: str
     classes: list[str] = Field(min_length=2)
     class_of: dict[str, str]
+    cohort: dict[str, int | bool | str]
+    """The rules that chose and labelled the scans."""
     network: Literal["mpf-kansc", "karnet"]
     model: dict[str, object]
     """The network's arguments."""
@@ -50,10 +57,10 @@ class Card(BaseModel):
     temperature: float | None = Field(gt=0)
     """Divides each fold's logits; none if the study had no validation data."""
     subjects: dict[str, int]
-    validation: dict[str, Estimate]
+    validation: dict[str, Figure]
     """The study's cross-validated figures."""
     caveat: str
     synthetic: bool
     usual_slices: Usual | None
     trained_on: list[str]
-    """Digests of the images that any fold trained or validated on."""
+    """Digests of the images that any fold trained or validated on, or a model that it started from."""

@@ -22,8 +22,8 @@ log = logging.getLogger(__name__)
 def predict_cohort(
     bundle: Bundle,
     index: CohortIndex,
+    labels: dict[str, str],
     qc: pd.DataFrame,
-    excluded: pd.DataFrame,
     root: Path,
     derivatives: Path,
     write_page: Callable[[str, pd.DataFrame, dict[str, Prediction]], str],
@@ -31,7 +31,7 @@ def predict_cohort(
     """`write_page` gets a subject's name, rows and predictions by image, and returns its page's path."""
     card = bundle.card
     columns, known, parts = [f"p_{name}" for name in card.classes], set(card.trained_on), []
-    class_of = defaultdict(str, {label_key(label): of for label, of in card.class_of.items()})
+    class_of = defaultdict(str, {label_key(label): of for label, of in labels.items()})
     subjects = qc.assign(scan=list(index.scans)).groupby("subject", sort=False)
     for done, (subject, own) in enumerate(subjects, 1):
         found, reasons = {}, {}
@@ -61,6 +61,13 @@ def predict_cohort(
             rows.assign(page=write_page(own["scan"].iloc[0].partition("_")[0], rows, found) if found else "")
         )
         log.info("subject %d/%d", done, len(subjects))
-    unusable = excluded[excluded["image"] != ""][["subject", "image", "reason"]].assign(trained_on="false")
-    table = pd.concat([*parts, unusable], ignore_index=True)
+    return pd.concat(parts, ignore_index=True)
+
+
+def with_unused(rows: pd.DataFrame, excluded: pd.DataFrame, images: pd.DataFrame) -> pd.DataFrame:
+    """Add a row for each person without a usable scan, and for each visit that was passed over."""
+    visits = images[images["use"] == "from another visit"].drop_duplicates(["subject", "session"])
+    visits = visits.assign(reason="one visit of each person is used; list the others in a table")
+    unused = pd.concat([excluded[excluded["image"] != ""], visits])[["subject", "image", "reason"]]
+    table = pd.concat([rows, unused.assign(trained_on="false")], ignore_index=True)
     return table.fillna(dict.fromkeys(["predicted", "class", "page"], ""))

@@ -15,6 +15,8 @@ from neurokan.files import write_text
 from neurokan.predict.card import Card
 from neurokan.predict.scans import Prediction
 from neurokan.report import figures, performance
+from neurokan.report.cautions import class_sizes, confounds
+from neurokan.report.cohort import demographics
 from neurokan.report.press import Press
 from neurokan.report.region_figures import brain_map
 from neurokan.report.slice_figures import show_slice
@@ -50,14 +52,30 @@ class Pages:
         write_text(self._out / (path := f"pages/{name}.html"), page)
         return path
 
-    def report(self, rows: pd.DataFrame, result: Result | None, index: DescribedIndex) -> None:
-        more = [f"The labels follow {index.caveat}."] * bool(result and index.caveat)
+    def report(
+        self, rows: pd.DataFrame, result: Result | None, index: DescribedIndex, covariates: pd.DataFrame
+    ) -> None:
+        more, cohort = [*index.notes], None
+        if result:
+            tested = result.predictions[self._card.network]
+            people = tested.assign(label=np.take(self._card.classes, tested["target"])).join(
+                covariates, on="subject"
+            )
+            more += [f"The labels follow {index.caveat}."] * bool(index.caveat)
+            more += [*class_sizes(result), *confounds(self._card.task, people)]
+            cohort = demographics(people.sort_values("target"))
         if result and index.subjects_from == BY_NOTHING:
             more.append(
                 "Nothing tells whose the slices are. Each counts as a person, which narrows the intervals."
             )
         page = self._render(
-            "report", self._out / "report-files", more, rows=rows, result=result, figures=figures
+            "report",
+            self._out / "report-files",
+            more,
+            rows=rows,
+            result=result,
+            figures=figures,
+            cohort=cohort,
         )
         write_text(self._out / "report.html", page)
 

@@ -15,9 +15,10 @@ _SIZE, _CORRELATION_MARGIN, _DETAIL_FACTOR = 32, 0.1, 1.3
 
 def usual_slices(slices: Iterable[Array]) -> Usual:
     small = np.array([stretched(one.astype(np.float32), _SIZE) for one in slices])
-    correlation, detail = np.percentile([_traits(one, small.mean(0)) for one in small], [0.5, 99.5], axis=0).T
+    mean = small.mean(0)
+    correlation, detail = np.percentile([_traits(one, mean) for one in small], [0.5, 99.5], axis=0).T
     return Usual(
-        mean=small.mean(0).astype(float).round(3).tolist(),
+        mean=mean.astype(float).round(3).tolist(),
         least_correlation=correlation[0] - _CORRELATION_MARGIN,
         detail=(detail[0] / _DETAIL_FACTOR, detail[1] * _DETAIL_FACTOR),
     )

@@ -45,17 +45,29 @@ def cautions(study: Study) -> Iterator[str]:
         yield f"People left out of the cohort: {len(study.excluded)}. The reasons are under Cohort."
     yield from study.index.notes
     for result in study.results:
-        task, sizes = result.run.task, result.class_sizes
+        task = result.run.task
         if not result.beats_chance:
             yield f"{task}: the model does not clearly beat chance, so its maps mean nothing."
-        if few := [f"{name} has {size}" for name, size in sizes.items() if size < _FEW_SUBJECTS]:
-            yield f"{task}: few subjects ({', '.join(few)}). Read the intervals, not the point values."
-        largest = max(sizes, key=sizes.__getitem__)
-        share = sizes[largest] / sum(sizes.values())
-        if sizes[largest] > 1.5 * min(sizes.values()):
-            yield f"{task}: the classes are uneven. Always answering {largest} has accuracy {share:.2f}."
+        yield from class_sizes(result)
         yield from _comparisons(study, result)
-        yield from _confounds(study, task)
+        classes = study.people["label"].map(study.index.tasks[task].class_of)
+        yield from confounds(task, study.people.assign(label=classes).dropna(subset="label"))
+
+
+def class_sizes(result: Result) -> Iterator[str]:
+    task, sizes = result.run.task, result.class_sizes
+    if few := [f"{name} has {size}" for name, size in sizes.items() if size < _FEW_SUBJECTS]:
+        yield f"{task}: few subjects ({', '.join(few)}). Read the intervals, not the point values."
+    largest = max(sizes, key=sizes.__getitem__)
+    share = sizes[largest] / sum(sizes.values())
+    if sizes[largest] > 1.5 * min(sizes.values()):
+        yield f"{task}: the classes are uneven. Always answering {largest} has accuracy {share:.2f}."
+    for name, size in sizes.items():
+        if size < _TOO_FEW:
+            yield (
+                f"{task}: {name} has {size} test subject{'s' * (size != 1)}, so its recall and AUC cannot be "
+                f"estimated.{' The means over classes are as uncertain.' * (size > 0 and len(sizes) > 2)}"
+            )
 
 
 def _comparisons(study: Study, result: Result) -> Iterator[str]:
@@ -68,12 +80,6 @@ def _comparisons(study: Study, result: Result) -> Iterator[str]:
             f"{task}: {lacking} of {len(result.run.folds)} folds test under two classes, so their own AUC "
             "cannot be estimated. The pooled figures use all their subjects."
         )
-    for name, size in result.class_sizes.items():
-        if size < _TOO_FEW:
-            yield (
-                f"{task}: {name} has {size} test subject{'s' * (size != 1)}, so its recall and AUC cannot be "
-                "estimated. The means over classes include it, and are as uncertain."
-            )
     by_pixels = result.all_metrics.query("experiment == 'nearest' and metric == 'balanced_accuracy'")["value"]
     if not result.leak and (by_pixels > _SUSPICIOUS).any():
         yield f"{task}: nearest neighbour on pixels is nearly always right. Check that no person has two ids."
@@ -82,9 +88,8 @@ def _comparisons(study: Study, result: Result) -> Iterator[str]:
         yield f"{task}: it shares people with {source}, so it started from random weights instead."
 
 
-def _confounds(study: Study, task: str) -> Iterator[str]:
-    classes = study.people["label"].map(study.index.tasks[task].class_of)
-    people = study.people.assign(label=classes).dropna(subset="label")
+def confounds(task: str, people: pd.DataFrame) -> Iterator[str]:
+    """`people` have their class as `label`, and their covariates."""
     tables = breakdowns(people) | (
         {"sex": pd.crosstab(people["sex"], people["label"])} if "sex" in people else {}
     )

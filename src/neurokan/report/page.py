@@ -3,6 +3,8 @@
 from importlib.metadata import version
 from pathlib import Path
 
+import pandas as pd
+
 from neurokan import __version__
 from neurokan.explain.methods import METHODS
 from neurokan.report import cohort, figures, performance, region_figures, region_tables, slice_figures
@@ -20,7 +22,8 @@ def render(study: Study, folder: Path) -> str:
     marks += ["shuffled labels"] * study.settings.training.shuffle_labels
     labelled = study.qc.assign(label=study.scans["label"])
     # Pictures of scans that were never registered show the whole head, and stay out.
-    pictured = labelled[labelled["correlation"].notna()].sort_values(["status", "correlation"])
+    pictured = labelled[labelled["correlation"].notna()].sort_values("correlation")
+    failed, used = (pictured[pictured["status"] == status] for status in ("failed", "ok"))
     return Press(marks, folder).render(
         "page.html",
         study=study,
@@ -28,7 +31,7 @@ def render(study: Study, folder: Path) -> str:
         demographics=cohort.demographics(study.people),
         breakdowns=cohort.breakdowns(study.people),
         flow=cohort.flow(study.scans, study.excluded, study.people, study.splits),
-        gallery=pictured.head(_GALLERY_SCANS),
+        gallery=pd.concat([failed.head(_GALLERY_SCANS // 2), used]).head(_GALLERY_SCANS),
         figures=figures,
         region_figures=region_figures,
         region_tables=region_tables,
@@ -41,7 +44,7 @@ def render(study: Study, folder: Path) -> str:
 
 
 def _tools(study: Study) -> list[str]:
-    tools, preprocess = ["torch"] + ["timm"] * bool(study.results[0].by_slice), study.settings.preprocess
+    tools, preprocess = ["timm"] * bool(study.results[0].by_slice), study.settings.preprocess
     if study.index.slices or preprocess.engine == "none":
         return tools
     extractor = ["deepbet"] * (preprocess.extractor == "deepbet")  # HD-BET has its own environment

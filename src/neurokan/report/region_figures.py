@@ -99,7 +99,8 @@ def connectomes(correlations: pd.DataFrame, regions: pd.DataFrame) -> Figure:
         _matrices(correlations),
         regions[(regions["method"] == PAPERS) & (regions["rank"] <= TOP)],
     )
-    figure = Figure(figsize=(8, 2.4 * len(matrices)), layout="none")
+    figure = Figure(figsize=(8, 2.4 * len(matrices)))
+    figure.set_layout_engine("none")
     for at, (plane, matrix) in enumerate(matrices.items(), 1):
         centres = ranked[ranked["plane"] == plane].set_index("region").loc[matrix.index, ["x", "y", "z"]]
         place = (0.02, 0.04 + 0.96 * (1 - at / len(matrices)), 0.96, 0.92 / len(matrices))

@@ -188,7 +188,13 @@ def read_study(runs: list[Run], settings: Settings, atlas: Atlas, **files: Path)
         index=DescribedIndex.model_validate_json(files["described"].read_bytes()),
         splits=splits,
         results=[read_result(run) for run in mains],
-        devices=sorted({read_json(fold.about)["device"] for run in mains for fold in run.folds}),
+        devices=sorted(
+            {
+                "{device}, torch {torch}".format_map(read_json(fold.about))
+                for run in mains
+                for fold in run.folds
+            }
+        ),
     )
 
 

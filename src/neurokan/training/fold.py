@@ -57,14 +57,16 @@ def train_fold(
     test = scans("test")
     logits = predict(model, test, settings.batch_size).reshape(len(test), len(fold.classes))
     with atomic(fold.weights) as scratch:
-        scratch.write_bytes(
-            save({name: value.contiguous().clone() for name, value in model.state_dict().items()})
-        )
+        scratch.write_bytes(weights_of(model))
     write_tsv(fold.history, history)
     fold.write_predictions(test.subjects, logits.double().softmax(1).cpu().numpy(), test.images)
     about = {"classes": fold.classes, "device": describe(device), "torch": torch.__version__}
     start = source and f"{source.task}, fold {source.number}"
     write_json(fold.about, about | {"network": recipe.network, "model": arguments, "started_from": start})
+
+
+def weights_of(model: nn.Module) -> bytes:
+    return save({name: value.contiguous().clone() for name, value in model.state_dict().items()})
 
 
 def load_model(fold: Fold, device: torch.device) -> nn.Module:
