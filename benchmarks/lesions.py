@@ -18,7 +18,7 @@ from neurokan.training.volumes import network_input
 
 GRID = CROP.rescaled((64, 77, 64))  # 2.5 mm
 TESTED, ATROPHY = 24, (0.7, 1)
-# Training scans and epochs. From 24 scans the network does not learn the two lesions of about 2 ml.
+# Training scans and epochs. The two lesions of about 2 ml are harder to learn.
 USUAL, SMALL = (24, 20), dict.fromkeys(["Amygdala_R", "Heschl_L"], (112, 12))
 SINGLE = ["Hippocampus_L", "Amygdala_R", "Putamen_R", "Caudate_L"]
 SINGLE += ["Precuneus_L", "Temporal_Mid_R", "Heschl_L", "Angular_R"]

@@ -36,6 +36,7 @@ class Usual(BaseModel):
 
     mean: list[list[float]]
     least_correlation: float
+    least_inner_correlation: float
     detail: tuple[float, float]
 
 

@@ -28,7 +28,7 @@ def extracted_scores(volume: Volume, to_template: Array) -> Scores:
     cosine = (np.trace(turn) - 1) / 2 if np.linalg.det(turn) > 0 else -1
     return {
         "dice": float(2 * both.sum() / (brain.sum() + template_brain.sum())),
-        "correlation": _correlation(volume.data[both], reference[both]),
+        "correlation": correlation(volume.data[both], reference[both]),
         "tilt_degrees": float(np.degrees(np.arccos(np.clip(cosine, -1, 1)))),
         "stretch": float(max(scales[0], 1 / scales[-1])),
     }
@@ -40,14 +40,14 @@ def registered_scores(volume: Volume) -> Scores:
     near = ndimage.binary_dilation(reference.data > 0)
     points = reference.with_data(near).world_points()
     seen = volume.grid.contains(points)
-    return {"correlation": _correlation(volume.coarsened(4).at(points[seen]), reference.data[near][seen])}
+    return {"correlation": correlation(volume.coarsened(4).at(points[seen]), reference.data[near][seen])}
 
 
 def faults(scores: Scores) -> Iterator[str]:
     if (cut := scores.get("cut_cm2", 0)) > MAX_CUT_CM2:
         yield f"the field of view cuts through the brain ({cut:.0f} cm² at its edge)"
-    if (correlation := scores["correlation"]) < MIN_CORRELATION:
-        yield f"the image does not resemble a T1 brain in MNI space (r = {correlation:.2f})"
+    if (r := scores["correlation"]) < MIN_CORRELATION:
+        yield f"the image does not resemble a T1 brain in MNI space (r = {r:.2f})"
     if (dice := scores.get("dice", 1)) < MIN_DICE:
         yield f"the brain's outline does not fit the template (Dice {dice:.2f})"
     if (tilt := scores.get("tilt_degrees", 0)) > MAX_TILT_DEGREES:
@@ -56,7 +56,7 @@ def faults(scores: Scores) -> Iterator[str]:
         yield f"registration scaled it by {stretch:.1f}, so either that or the header's voxel size is wrong"
 
 
-def _correlation(first: Array, second: Array) -> float:
+def correlation(first: Array, second: Array) -> float:
     if len(first) < 2 or not first.std() or not second.std():
         return 0.0
     return float(np.corrcoef(first, second)[0, 1])
