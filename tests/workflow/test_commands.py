@@ -101,8 +101,8 @@ def test_two_tasks_run_side_by_side_and_a_class_of_one_does_not_stop_them(run, t
     assert (metrics["value"].between(metrics["low"], metrics["high"])).all()
     regions = read_tsv(tmp_path / "out/regions.tsv")
     assert regions[regions["default"] == "true"]["task"].value_counts().to_dict() == {
-        "any": 166,
-        "stages": 166,
+        "any": 168,
+        "stages": 168,
     }
     assert "ModerateDemented has 1" in (tmp_path / "out/report.html").read_text()
 

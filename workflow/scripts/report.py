@@ -17,4 +17,5 @@ def main(
     folder: Path,
     **files: Path,
 ) -> None:
+    folder.mkdir(exist_ok=True)
     write_text(report, render(read_study(runs, settings, chosen_atlas(atlas, atlas_names), **files), folder))

@@ -104,9 +104,10 @@ def connectomes(correlations: pd.DataFrame, regions: pd.DataFrame) -> Figure:
     for at, (plane, matrix) in enumerate(matrices.items(), 1):
         centres = ranked[ranked["plane"] == plane].set_index("region").loc[matrix.index, ["x", "y", "z"]]
         place = (0.02, 0.04 + 0.96 * (1 - at / len(matrices)), 0.96, 0.92 / len(matrices))
+        edges = matrix.where(matrix.abs() >= _EDGE_R, 0).to_numpy() * (1 - np.eye(len(matrix)))
         with warnings.catch_warnings(action="ignore"):  # of a graph without edges
             plot_connectome(
-                matrix.fillna(0).to_numpy(),
+                edges,
                 centres.to_numpy(),
                 node_color="#1c252c",
                 node_size=14,
@@ -117,7 +118,7 @@ def connectomes(correlations: pd.DataFrame, regions: pd.DataFrame) -> Figure:
                 edge_kwargs={"linewidth": 0.7},
                 figure=figure,
                 axes=place,
-                colorbar=True,
+                colorbar=bool(edges.any()),  # without edges nilearn has no scale to draw
             )
         figure.text(0.01, place[1] + place[3], plane, va="top", weight="bold")
     return figure
