@@ -1,5 +1,7 @@
 """Baselines, transfer, the paper's recipe and the user's own network, on one fold."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,13 +16,13 @@ from neurokan.files import read_json
 from neurokan.models import MPFKANSC
 from neurokan.space.volume import Grid
 from neurokan.tables import read_tsv
-from neurokan.training.baselines import covariates_fold, linear_fold, write_kernel
+from neurokan.training.baselines import covariates_fold, linear_fold, write_smoothed
 from neurokan.training.fold import train_fold
 from neurokan.training.networks import Recipe
 from neurokan.training.runs import Fold
 from neurokan.training.scans import Scans
 from neurokan.training.schedule import constraint_ramp, halving
-from neurokan.training.stack import Stack
+from neurokan.training.stack import Stack, read_stack
 from samples import ROOT
 
 SUBJECTS = [f"s{number:02d}" for number in range(20)]
@@ -40,6 +42,11 @@ def stack():
     volumes = np.random.default_rng(0).random((20, 32, 32, 32)).astype(np.float16)
     volumes[1::2, :12, :12, :12] = 0
     return Stack(volumes, SUBJECTS, Grid((32, 32, 32), np.diag([2.0, 2, 2, 1])))
+
+
+def smoothed(folder, volumes):
+    write_smoothed(folder / "smoothed.npy", volumes)
+    return read_stack(folder / "smoothed.npy")
 
 
 def roles(task="t", fold=1, subjects=SUBJECTS[:10], role=ROLES):
@@ -119,13 +126,12 @@ def test_an_unusable_network_is_explained(tmp_path, network, message):
         train_fold(fold_in(tmp_path), stack(), roles(), Recipe(network=network))
 
 
-@pytest.mark.parametrize("baseline", ["linear", "covariates"])
+@pytest.mark.parametrize("baseline", ["linear", "few landmarks", "covariates"])
 def test_a_baseline_learns_and_is_blind_to_the_other_test_subjects(tmp_path, baseline):
     def predicted(volumes, ages, splits):
         fold = fold_in(tmp_path)
-        write_kernel(tmp_path / "kernel.npz", volumes)
-        if baseline == "linear":
-            linear_fold(fold, tmp_path / "kernel.npz", splits)
+        if baseline != "covariates":
+            linear_fold(fold, smoothed(tmp_path, volumes), splits, 5 if baseline == "few landmarks" else 99)
         else:
             sites = ["a", "a", None, "b"] * 2 + ["unseen"] * 12
             covariates_fold(fold, pd.DataFrame({"age": ages, "site": sites}, SUBJECTS), splits)
@@ -139,11 +145,25 @@ def test_a_baseline_learns_and_is_blind_to_the_other_test_subjects(tmp_path, bas
     assert predicted(changed, ages[:9] + [np.nan] * 11, swapped)["p_AD"][0] == pytest.approx(first["p_AD"][0])
 
 
+def test_the_linear_baseline_needs_no_product_of_every_two_scans(tmp_path):
+    count, rng = 3000, np.random.default_rng(0)
+    subjects, volumes = list(map(str, range(count))), rng.random((count, 4, 4, 4))
+    volumes[1::2, 0] += 1
+    columns = {"subject": subjects, "person": subjects, "class": ["CN", "AD"] * (count // 2)}
+    role = ["test"] * 20 + ["train"] * (count - 20)
+    splits = pd.DataFrame({"task": "t", "fold": 1, "repeat": 1, "role": role, **columns})
+    tracemalloc.start()
+    linear_fold(fold := fold_in(tmp_path), Stack(volumes, subjects, Grid((4, 4, 4), np.eye(4))), splits, 30)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    tested = fold.tested(splits)
+    assert (list(tested["predicted"]), peak < 2 * count**2) == (["CN", "AD"] * 10, True)
+
+
 def test_a_fold_that_tests_no_one_or_trains_on_one_class_still_ends(tmp_path):
     fold = fold_in(tmp_path)
-    write_kernel(tmp_path / "kernel.npz", stack())
     for splits, tested in ((roles(role="train"), 0), (roles().assign(**{"class": ["CN"] * 9 + ["AD"]}), 2)):
         train_fold(fold, stack(), splits, Recipe(training={"epochs": 1}))
         assert len(fold.tested(splits)) == tested
-        linear_fold(fold, tmp_path / "kernel.npz", splits)
+        linear_fold(fold, smoothed(tmp_path, stack()), splits)
         assert len(fold.tested(splits)) == tested

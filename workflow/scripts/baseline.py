@@ -11,6 +11,6 @@ def main(fold: Fold, network: str, slices: bool, features: Path, splits: Path) -
     if slices:
         pixels_fold(fold, read_stack(features), read_tsv(splits), nearest=network == "nearest")
     elif network == "linear":
-        linear_fold(fold, features, read_tsv(splits))
+        linear_fold(fold, read_stack(features), read_tsv(splits))
     else:
         covariates_fold(fold, known_covariates(read_tsv(features)), read_tsv(splits))

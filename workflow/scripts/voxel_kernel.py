@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from neurokan.training.baselines import write_kernel
+from neurokan.training.baselines import write_smoothed
 from neurokan.training.stack import read_stack
 
 
 def main(volumes: Path, kernel: Path) -> None:
-    write_kernel(kernel, read_stack(volumes))
+    write_smoothed(kernel, read_stack(volumes))

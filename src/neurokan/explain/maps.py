@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -10,7 +11,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from neurokan.explain.methods import METHODS, PAPERS
+from neurokan.explain.methods import METHODS, PAPERS, mean_of
+from neurokan.explain.spool import spooled
 from neurokan.files import atomic
 from neurokan.models.mpf_kansc import MPFKANSC
 from neurokan.space.volume import Array, Grid
@@ -26,7 +28,8 @@ def explain_fold(fold: Fold, stack: Stack, splits: pd.DataFrame, wanted_device: 
     scans = Scans(stack, fold.targets(splits, "test"), device)
     reference = controls_mean(stack, fold.members(splits, "train")).to(device)
     person_of = fold.members(splits, "test").set_index("subject")["person"]
-    maps = held_out_maps(cast(MPFKANSC, load_model(fold, device)), scans, stack.grid, reference)
+    model = cast(MPFKANSC, load_model(fold, device))
+    maps = held_out_maps(model, scans, stack.grid, reference, fold.folder)
     with atomic(fold.saliency) as scratch:
         np.savez(scratch, allow_pickle=False, persons=np.array(person_of[scans.subjects], str), **maps)
 
@@ -36,27 +39,27 @@ def controls_mean(stack: Stack, members: pd.DataFrame) -> Tensor:
     controls = members[members["target"] == 0] if (members["target"] == 0).any() else members
     rows, total = stack.rows(dict.fromkeys(controls["subject"], 0)), torch.zeros(stack.grid.shape)
     for row in rows:
-        total += torch.from_numpy(stack.data[row])
+        total += torch.tensor(stack.data[row])
     return total / len(rows)
 
 
-def held_out_maps(model: MPFKANSC, scans: Scans, grid: Grid, reference: Tensor) -> dict[str, Array]:
+def held_out_maps(
+    model: MPFKANSC, scans: Scans, grid: Grid, reference: Tensor, scratch: Path | None = None
+) -> dict[str, Array]:
     """`planes`, `patient`, and (scans, planes, x, y, z) for each method whose groups are among the scans."""
     patient = scans.targets.cpu().numpy() > 0
-    each = (
-        [scan_maps(model, volume, grid, reference)[1] for volume, _ in scans.batches(1)]
-        if patient.any()
-        else []
-    )
     found = {"planes": np.array(list(model.backbones)), "patient": patient}
-    for name, method in METHODS.items():
-        if each and not (method.contrast and method.stage and patient.all()):
-            maps = np.array([one.pop(name) for one in each])
-            if method.contrast and method.stage:  # features have an offset that differs between folds
-                maps -= maps[~patient].mean(0)
-            # Each fold's model has its own scale, and should have an equal say.
-            maps /= np.abs(method.group(maps, patient).sum(0)).max() or 1
-            found[name] = maps.clip(-6e4, 6e4).astype(np.float16)
+    each = (scan_maps(model, volume, grid, reference)[1] for volume, _ in scans.batches(1))
+    for name, maps in spooled(each if patient.any() else [], scratch).items():
+        method = METHODS[name]
+        has_offset = method.contrast and method.stage  # that of features, which differs between folds
+        if has_offset and patient.all():
+            continue
+        offset = mean_of(maps, ~patient) if has_offset else 0
+        # Each fold's model has its own scale, and should have an equal say.
+        scale = np.abs(method.group(maps, patient).sum(0)).max() or 1
+        halves = ({name: ((one - offset) / scale).clip(-6e4, 6e4).astype(np.float16)} for one in maps)
+        found |= spooled(halves, scratch)
     return found
 
 

@@ -10,6 +10,11 @@ from neurokan.space.volume import Array, Grid
 _FINEST_CELL_MM, _FINEST_DETAIL_MM = 4, 10
 
 
+def mean_of(values: Array, chosen: Array) -> Array:
+    """Of the chosen rows, without a copy of them."""
+    return values.mean(0, where=chosen.reshape(-1, *[1] * (values.ndim - 1)))
+
+
 @dataclass(frozen=True)
 class Method:
     stage: int
@@ -20,8 +25,8 @@ class Method:
 
     def group(self, values: Array, patient: Array) -> Array:
         """From a row for each scan. The default method needs no controls: it has those of training."""
-        controls = values[~patient].mean(0) if self.contrast and not patient.all() else 0
-        return values[patient].mean(0) - controls
+        controls = mean_of(values, ~patient) if self.contrast and not patient.all() else 0
+        return mean_of(values, patient) - controls
 
     def cell_voxels(self, grid: Grid) -> int:
         return 2**self.stage if self.stage else max(1, round(_FINEST_CELL_MM / grid.voxel_mm.max()))

@@ -1,6 +1,5 @@
 """What a network has to beat: logistic regression on the images or on covariates, and nearest neighbour."""
 
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -18,52 +17,54 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from neurokan.cohort.covariates import PREDICTORS
 from neurokan.cohort.pixels import stretched
-from neurokan.files import atomic
 from neurokan.space.volume import Array, Volume
 from neurokan.training.runs import Fold, split_unit
-from neurokan.training.stack import Stack
+from neurokan.training.stack import Stack, save_stack
 
 _VOXEL_MM, _SMOOTHING_FWHM_MM = 4, 6
-_CHUNK = 4096
+_CHUNK, _LANDMARKS = 2048, 2000
 _INVERSE_PENALTIES = np.logspace(-2, 3, 6)
 _INNER_FOLDS = 5
 _THUMBNAIL, _PIXEL_COMPONENTS = 56, 256
 
 
-def write_kernel(path: Path, stack: Stack) -> None:
-    """The product of every two smoothed scans. It depends on that pair alone, so it fits nothing."""
+def write_smoothed(path: Path, stack: Stack) -> None:
+    """The linear model's voxels. Each scan's depend on it alone, so this fits nothing."""
 
-    def features(volume: Array) -> Array:
+    def smoothed(volume: Array) -> Volume:
         coarse = Volume(volume.astype(np.float32), stack.grid.affine).coarsened(_VOXEL_MM)
-        return ndimage.gaussian_filter(coarse.data, _SMOOTHING_FWHM_MM / 2.355 / coarse.grid.voxel_mm).ravel()
+        sigma = _SMOOTHING_FWHM_MM / 2.355 / coarse.grid.voxel_mm
+        return coarse.with_data(ndimage.gaussian_filter(coarse.data, sigma))
 
-    count, size = len(stack.data), features(stack.data[0]).size
-    kernel = np.zeros((count, count))
-    with tempfile.TemporaryFile(dir=path.parent) as scratch:
-        rows = np.memmap(scratch, np.float32, "w+", shape=(count, size))
-        for row, volume in zip(rows, stack.data, strict=True):
-            row[:] = features(volume)
-        for start in range(0, size, _CHUNK):
-            part = rows[:, start : start + _CHUNK].astype(float)
-            kernel += part @ part.T
-    with atomic(path) as scratch_file:
-        np.savez(scratch_file, kernel=kernel, subjects=stack.subjects, images=stack.names(range(count))[1])
+    rows = (smoothed(volume).data for volume in stack.data)
+    save_stack(path, stack.subjects, stack.images, smoothed(stack.data[0]).grid, rows)
 
 
-def linear_fold(fold: Fold, kernel_file: Path, splits: pd.DataFrame) -> None:
-    saved = np.load(kernel_file)
-    kernel, subjects = saved["kernel"], pd.Series(saved["subjects"])
-    targets = subjects.map(_fitting_targets(fold, splits)).dropna().astype(int)
-    tested = subjects[subjects.isin(fold.targets(splits, "test"))]
-    # All components are kept, so this is the voxels' own space, turned and centred on the training scans.
-    space = KernelPCA(kernel="precomputed", remove_zero_eig=True, eigen_solver="dense")
-    features = space.fit_transform(kernel[np.ix_(targets.index, targets.index)])
-    scale = np.sqrt(np.mean(features**2) * features.shape[1])
-    unseen = (
-        space.transform(kernel[np.ix_(tested.index, targets.index)]) / scale if len(tested) else features[:0]
-    )
-    found = _regression(fold, features / scale, targets.to_numpy(), unseen, subjects[targets.index])
-    fold.write_predictions(list(tested), found, list(saved["images"][tested.index]))
+def linear_fold(fold: Fold, smoothed: Stack, splits: pd.DataFrame, landmarks: int = _LANDMARKS) -> None:
+    """In the space that up to `landmarks` training scans span, which keeps the cost linear in the scans.
+
+    With no more training scans than that, this is the regression on the voxels themselves, turned.
+    """
+    fitted = smoothed.rows(_fitting_targets(fold, splits))
+    tested = list(smoothed.rows(fold.targets(splits, "test")))
+    spanning = np.sort(np.random.default_rng(0).permutation(len(fitted))[:landmarks])
+    kernel = _products(smoothed, [*fitted, *tested], spanning)
+    space = KernelPCA(kernel="precomputed", remove_zero_eig=True, eigen_solver="dense").fit(kernel[spanning])
+    seen, unseen = np.split(space.transform(kernel), [len(fitted)])
+    scale = np.linalg.norm(seen) / np.sqrt(len(seen))
+    groups, targets = pd.Series(smoothed.names([*fitted])[0]), np.array([*fitted.values()])
+    subjects, images = smoothed.names(tested)
+    fold.write_predictions(subjects, _regression(fold, seen / scale, targets, unseen / scale, groups), images)
+
+
+def _products(stack: Stack, rows: list[int], among: Array) -> Array:
+    """Of each of these rows with some `among` them. Only a few voxels of each are in memory at a time."""
+    voxels, products = stack.data.reshape(len(stack.data), -1), np.zeros((len(rows), len(among)))
+    for start in range(0, voxels.shape[1], _CHUNK):
+        part = voxels[rows, start : start + _CHUNK]
+        part = part.compress(part[among].any(0), axis=1).astype(float)  # the background adds nothing
+        products += part @ part[among].T
+    return products
 
 
 def pixels_fold(fold: Fold, stack: Stack, splits: pd.DataFrame, nearest: bool) -> None:

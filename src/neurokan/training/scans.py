@@ -21,13 +21,14 @@ class Scans:
         self.subjects, self.images = stack.names(list(rows))
         self.targets = torch.tensor(list(rows.values()), dtype=torch.long, device=device)
         self._augment = augment_slices if len(stack.grid.shape) == 2 else augment_volumes
-        self._volumes = [torch.from_numpy(stack.data[row]) for row in rows]
-        size = sum(volume.nbytes for volume in self._volumes)
+        self._data, self._rows = stack.data, np.array(list(rows), int)
+        self._on_gpu: list[Tensor] = []
+        size = len(rows) * stack.data[:1].nbytes
         if device.type == "cuda" and size < _GPU_SHARE * torch.cuda.mem_get_info(device)[0]:
-            self._volumes = [volume.to(device) for volume in self._volumes]
+            self._on_gpu = [torch.tensor(stack.data[row], device=device) for row in rows]
 
     def __len__(self) -> int:
-        return len(self._volumes)
+        return len(self._rows)
 
     def batches(
         self, size: int, rng: np.random.Generator | None = None, flip: bool = False
@@ -38,10 +39,14 @@ class Scans:
         targets = self.targets[torch.from_numpy(order).to(device)]
         for start in self._starts(size, training=rng is not None):
             with torch.autocast(device.type, enabled=False):  # too coarse to place a pixel
-                batch = torch.stack([self._volumes[scan] for scan in order[start : start + size]])
-                batch = batch.to(device).float()[:, None]
+                batch = self._copied(order[start : start + size]).to(device).float()[:, None]
                 batch = batch if rng is None else self._augment(batch, rng, flip)
             yield batch, targets[start : start + size]
+
+    def _copied(self, scans: Array) -> Tensor:
+        if self._on_gpu:
+            return torch.stack([self._on_gpu[scan] for scan in scans])
+        return torch.from_numpy(self._data[self._rows[scans]])
 
     def _mixed_order(self, rng: np.random.Generator) -> Array:
         """A shuffle that spreads each class evenly over the epoch.

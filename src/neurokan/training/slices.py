@@ -11,7 +11,7 @@ from neurokan.cohort.pixels import read_pixels, stretched
 from neurokan.config.settings import Slices
 from neurokan.errors import InputError
 from neurokan.space.volume import Array, Grid, load_volume
-from neurokan.training.stack import new_stack, scaled
+from neurokan.training.stack import save_stack, scaled
 
 
 def stack_pictures(
@@ -45,6 +45,5 @@ def _heights(grid: Grid, settings: Slices) -> dict[int, float]:
 
 
 def _write(path: Path, subjects: list[str], images: list[str], slices: Iterator[Array], size: int) -> None:
-    with new_stack(path, subjects, images, Grid((size, size), np.eye(4))) as stack:
-        for row, pixels in zip(stack, slices, strict=True):
-            row[:] = stretched(pixels, size)
+    rows = (stretched(pixels, size) for pixels in slices)
+    save_stack(path, subjects, images, Grid((size, size), np.eye(4)), rows)

@@ -1,7 +1,6 @@
 """The training cache: scaled images in half precision, in one memory-mapped array. It needs no PyTorch."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,18 +37,21 @@ def scaled(data: Array, scaling: str) -> Array:
     return np.clip(data / bright, -_LIMIT, _LIMIT).astype(np.float32)
 
 
-@contextmanager
-def new_stack(path: Path, subjects: Sequence[str], images: Sequence[str], grid: Grid) -> Iterator[Array]:
-    """An array to fill. What its rows are goes into a JSON file beside it."""
-    with atomic(path) as scratch:
-        stack = np.lib.format.open_memmap(scratch, "w+", np.float16, (len(subjects), *grid.shape))
-        yield stack
-        stack.flush()
+def save_stack(
+    path: Path, subjects: Sequence[str], images: Sequence[str], grid: Grid, rows: Iterable[Array]
+) -> None:
+    """One row at a time. What the rows are goes into a JSON file beside them."""
+    header = {"descr": "<f2", "fortran_order": False, "shape": (len(subjects), *map(int, grid.shape))}
+    # Not through a memory map, where a full disk kills the process without a word.
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, header)
+        for _, row in zip(subjects, rows, strict=True):
+            file.write(np.broadcast_to(row, grid.shape).astype("<f2", order="C").data)
     about = {"subjects": list(subjects), "images": list(images), "affine": grid.affine.tolist()}
     write_json(path.with_suffix(".json"), about)
 
 
 def read_stack(path: Path) -> Stack:
-    # Copy-on-write, because PyTorch wants arrays that it could write to.
-    data, about = np.load(path, mmap_mode="c"), read_json(path.with_suffix(".json"))
+    # Read-only, because the system refuses a writable map that is larger than its memory.
+    data, about = np.asarray(np.load(path, mmap_mode="r")), read_json(path.with_suffix(".json"))
     return Stack(data, about["subjects"], Grid(data.shape[1:], np.array(about["affine"])), about["images"])

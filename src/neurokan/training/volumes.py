@@ -1,7 +1,8 @@
 """The training cache of the 3D networks."""
 
 import logging
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from neurokan.space.volume import Volume, load_volume
-from neurokan.training.stack import new_stack, scaled
+from neurokan.space.volume import Array, Volume, load_volume
+from neurokan.training.stack import save_stack, scaled
 
 log = logging.getLogger(__name__)
 
@@ -33,11 +34,17 @@ def write_stack(
     threads: int = 1,
     scaling: str = "percentile",
 ) -> None:
-    grid = network_input(load_volume(files[0]), voxel_mm).grid
-    with new_stack(path, subjects, images, grid) as stack, ThreadPoolExecutor(threads) as pool:
+    def read(file: Path) -> Array:
+        return network_input(load_volume(file), voxel_mm, scaling).data.astype(np.float16, order="C")
 
-        def store(row: int) -> None:
-            stack[row] = network_input(load_volume(files[row]), voxel_mm, scaling).data
+    def rows() -> Iterator[Array]:
+        # `pool.map` would read on however far a slow disk lags behind.
+        with ThreadPoolExecutor(threads) as pool:
+            ahead = deque(pool.submit(read, file) for file in files[:threads])
+            for row in range(len(files)):
+                if row + threads < len(files):
+                    ahead.append(pool.submit(read, files[row + threads]))
+                yield ahead.popleft().result()
+                log.info("volume %d/%d", row + 1, len(files))
 
-        for done, _ in enumerate(pool.map(store, range(len(files))), 1):
-            log.info("volume %d/%d", done, len(files))
+    save_stack(path, subjects, images, network_input(load_volume(files[0]), voxel_mm).grid, rows())
