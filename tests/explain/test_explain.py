@@ -10,6 +10,7 @@ from neurokan.explain.methods import DEFAULT, METHODS, PAPERS
 from neurokan.explain.own_atlas import chosen_atlas
 from neurokan.explain.reading import reader
 from neurokan.explain.regions import explain
+from neurokan.explain.spool import mapped, spooled
 from neurokan.models import MPFKANSC
 from neurokan.space.atlas import Atlas, aal3
 from neurokan.space.template import CROP
@@ -84,6 +85,17 @@ def test_each_person_counts_once_however_many_scans_or_folds():
     folds = [fold(["a", "a", "b"], [True] * 3, [2, 2, 8]), fold(["a", "c"], [True, False], [2, 99])]
     found = explain(folds, GRID, boxes(), True, False)
     assert found.maps["sensitivity", "fused"].data.min() == pytest.approx(1 / 5)
+
+
+def test_maps_are_kept_on_disk_and_come_back_as_they_were(tmp_path):
+    values = np.random.default_rng(0).random((5, 3, 4, 2), np.float32)
+    maps = spooled(({"whole": one, "turned": one.T.astype(np.float16)} for one in values), tmp_path)
+    assert not any(tmp_path.iterdir())
+    others = {"persons": np.array(["a", "bc"]), "nobody": np.array([], str), "by columns": values.T}
+    np.savez(tmp_path / "maps.npz", **maps, **others)
+    found = mapped(tmp_path / "maps.npz")
+    np.testing.assert_equal(found, {"whole": values, "turned": np.float16(values.swapaxes(1, 3)), **others})
+    assert all(isinstance(one["whole"].base, np.memmap) for one in (maps, found))
 
 
 def read_at(method, heat, grid=CROP):

@@ -11,6 +11,7 @@ from neurokan.evaluation.metrics import score
 from neurokan.explain.evidence import TOP, Scores, laterality, ranking
 from neurokan.explain.methods import DEFAULT, METHODS, PAPERS
 from neurokan.explain.reading import Reader, reader
+from neurokan.explain.spool import mapped
 from neurokan.space.atlas import Atlas
 from neurokan.space.volume import Array, Grid, Volume, save_volume
 from neurokan.training.runs import Run
@@ -38,7 +39,7 @@ def explain_run(
     lowest = np.mean(
         [score(one["target"].to_numpy(), one[run.columns].to_numpy())["auc"].low for one in repeats]
     )
-    found = explain([np.load(fold.saliency) for fold in run.folds], grid, atlas, bool(lowest > 0.5), flipped)
+    found = explain([mapped(fold.saliency) for fold in run.folds], grid, atlas, bool(lowest > 0.5), flipped)
     for stale in (run.folder / "maps").glob("*.nii.gz"):
         stale.unlink()
     for (method, plane), volume in found.maps.items():
@@ -92,7 +93,7 @@ def _pooled(folds: Sequence[FoldMaps], method: str, read: Reader) -> tuple[Array
     )
     total, scores, by_fold, start = np.zeros((), np.float32), [], [], 0
     for fold in folds:
-        maps = fold[method]  # each access reads the file
+        maps = fold[method]
         for weight, one in zip(weights[start : start + len(maps)], maps, strict=True):
             total = total + np.float32(weight) * one
         scores.append(_with_fused(read.scores(maps), axis=1))
