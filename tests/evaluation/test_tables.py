@@ -29,6 +29,15 @@ def test_the_interval_of_a_paired_difference_covers_the_truth():
     assert estimates["auc"].high - estimates["auc"].low < 1.2 * (theirs["auc"].high - theirs["auc"].low)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_difference_in_auc_counts_ties_as_half(classes):
+    rng, targets = np.random.default_rng(0), np.arange(60) % classes
+    first, second = rng.integers(4, size=(2, 60, classes)) / 4
+    assert paired_differences(targets, [first], [second])["auc"].value == pytest.approx(
+        score(targets, first)["auc"].value - score(targets, second)["auc"].value
+    )
+
+
 def test_two_perfect_models_are_not_certainly_equal():
     targets = np.arange(20) % 2
     estimates = paired_differences(targets, [np.eye(2)[targets]], [np.eye(2)[targets]])

@@ -44,14 +44,20 @@ def paired_differences(
 
 def _weighted(targets: Array, probabilities: Array, weights: Array) -> dict[str, Array]:
     """The metrics under each row of `weights`."""
-    classes, aucs = probabilities.shape[1], []
-    for target in [1] if classes == 2 else np.unique(targets):
-        own, scores = targets == target, probabilities[:, target]
-        wins = (np.sign(scores[own, None] - scores[~own]) + 1) / 2
-        aucs.append(
-            (weights[:, own] @ wins * weights[:, ~own]).sum(1)
-            / weights[:, own].sum(1)
-            / weights[:, ~own].sum(1)
-        )
+    classes = probabilities.shape[1]
+    scored = [1] if classes == 2 else np.unique(targets)
+    aucs = [_weighted_auc(targets == target, probabilities[:, target], weights) for target in scored]
     cells = np.eye(classes**2)[targets * classes + probabilities.argmax(1)]
     return {"auc": np.mean(aucs, axis=0), **from_confusion((weights @ cells).reshape(-1, classes, classes))}
+
+
+def _weighted_auc(positive: Array, scores: Array, weights: Array) -> Array:
+    """A positive beats the weight of the negatives below it, and half of that which ties with it."""
+    negatives = np.flatnonzero(~positive)[scores[~positive].argsort()]
+    below = np.pad(weights.take(negatives, axis=1).cumsum(1), [(0, 0), (1, 0)])
+    own = weights.compress(positive, axis=1)
+    wins = (
+        np.vecdot(own, below.take(scores[negatives].searchsorted(scores[positive], side), axis=1))
+        for side in ("left", "right")
+    )
+    return sum(wins) / 2 / own.sum(1) / below[:, -1]
