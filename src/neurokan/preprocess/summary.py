@@ -28,19 +28,19 @@ def qc_table(
 
     Only scans `to_train` on must fit each other; those to predict are held against the model.
     """
-    table = pd.DataFrame.from_dict(
-        {name: _row(scan, records[name], derivatives) for name, scan in index.scans.items()}, orient="index"
-    )
-    for name, passes in (read_overrules(overrules, table) if overrules else {}).items():
-        table.loc[name, ["reason", "note"]] = _overruled(records[name], passes)
-    usable = {name: records[name] for name in table.index[table["reason"] == ""]}
+    rows = {name: _row(scan, records[name], derivatives) for name, scan in index.scans.items()}
+    verdicts = read_overrules(overrules, pd.DataFrame.from_dict(rows, orient="index")) if overrules else {}
+    for name, passes in verdicts.items():
+        rows[name]["reason"], rows[name]["note"] = _overruled(records[name], passes)
+    usable = {name: records[name] for name, row in rows.items() if not row["reason"]}
     # No verdict can make these usable. A copy that the user failed leaves its twin in.
     for name, reason in (
         _grid_faults(usable) | _mislabelled_copies(index, usable) if to_train else {}
     ).items():
-        table.loc[name, "reason"] = reason
+        rows[name]["reason"] = reason
+    table = pd.DataFrame(rows.values())
     table.loc[table["reason"] != "", ["status", "volume"]] = ["failed", ""]
-    return table.reset_index(drop=True)
+    return table
 
 
 def _row(scan: Scan, record: Record, derivatives: Path) -> dict[str, object]:

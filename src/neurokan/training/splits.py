@@ -154,4 +154,5 @@ def persons_of(scans: pd.DataFrame) -> dict[str, str]:
     for subject, digest in zip(scans["subject"], scans["source_sha256"], strict=True):
         for trait in [digest, *_PERSON.findall(f"{subject.lower()}_")]:
             same.merge(subject, first_with.setdefault(trait, subject))
-    return {subject: min(group) for group in same.subsets() for subject in group}
+    named = {min(group): group for group in same.subsets()}
+    return {subject: person for person, group in named.items() for subject in group}
