@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from neurokan.cohort.cells import is_blank
 from neurokan.cohort.clinical.chart import Chart
 from neurokan.cohort.covariates import PREDICTORS, known_covariates
 from neurokan.cohort.index import DescribedIndex, Scan, by_bids_name
@@ -17,7 +18,6 @@ from neurokan.cohort.names import name_key, person_key
 from neurokan.cohort.people import Person, Visit
 from neurokan.cohort.tasks import (
     TaskSettings,
-    is_label,
     label_key,
     present_tasks,
     runnable_tasks,
@@ -109,7 +109,7 @@ def _unify_labels(inputs: Inputs, known_labels: list[str]) -> None:
     spellings = {label_key(label): label for label in known_labels}
     given = {image.label for image in inputs.images}
     given |= {label for chart in inputs.clinical.charts.values() for _, label in chart.labels}
-    stages = {label_key(label): stage_named(label) for label in given if is_label(label)}
+    stages = {label_key(label): stage_named(label) for label in given if not is_blank(label)}
     named = [stage for stage in stages.values() if stage]
     are_stages = len(named) == len(stages) > 1 or len(set(named) - {"NonDemented"}) > 1
     # Only for slices, and never against a task that has these very labels.
@@ -117,7 +117,7 @@ def _unify_labels(inputs: Inputs, known_labels: list[str]) -> None:
         spellings |= {key: stage for key, stage in stages.items() if stage}
 
     def unified(label: str) -> str:
-        return spellings.setdefault(label_key(label), label) if is_label(label) else ""
+        return "" if is_blank(label) else spellings.setdefault(label_key(label), label)
 
     for chart in inputs.clinical.charts.values():
         chart.labels = [(visit, unified(label)) for visit, label in chart.labels]

@@ -10,16 +10,21 @@ from dateutil import parser
 
 from neurokan.cohort.table import Table
 
-_MISSING = {"", "na", "n/a", "nan", "null", "#n/a", ".", "-"}
-_ADNI_MISSING = re.compile(r"[-−(][14]([.,]0*)?\)?|[14]-")
+_BLANK = {"", "na", "n/a", "nan", "null", "#n/a"}
+_MISSING_CODE = re.compile(r"[-−(][14]([.,]0*)?\)?|[14]?-")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?P<mark>[ ,.'])\d{3}((?P=mark)\d{3})*([.,]0+)?")
 _THREE_NUMBERS = re.compile(r"(\d{1,4})([-/.]) ?(\d{1,2})\2 ?(\d{1,4})(?:[ T].*)?")
 _SERIAL_DAYS = (7_000, 80_000)  # 1919 to 2119; a year or a code is below that
 _SERIAL_ZERO = date(1899, 12, 30)
 
 
+def is_blank(cell: str) -> bool:
+    return cell.lower().rstrip(".") in _BLANK
+
+
 def is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING or bool(_ADNI_MISSING.fullmatch(cell))
+    """Also a dash, and ADNI's -1 and -4. Those may be labels."""
+    return is_blank(cell) or bool(_MISSING_CODE.fullmatch(cell))
 
 
 def number(cell: str) -> float | None:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from neurokan.cohort.cells import is_blank
 from neurokan.cohort.clinical.bids import read_bids
 from neurokan.cohort.clinical.find import Clinical, read_clinical
 from neurokan.cohort.index import BY_TABLE
@@ -15,9 +16,8 @@ from neurokan.cohort.layouts.listed import read_listed
 from neurokan.cohort.layouts.oasis import find_oasis
 from neurokan.cohort.layouts.scanner import in_tesla
 from neurokan.cohort.layouts.slices import find_pictures, in_class_folders, slices_with_subjects
-from neurokan.cohort.listing import PICTURE_SUFFIXES, VOLUME_SUFFIXES, File, ends_with, list_files
+from neurokan.cohort.listing import PICTURE_SUFFIXES, VOLUME_SUFFIXES, File, Member, ends_with, list_files
 from neurokan.cohort.names import person_key
-from neurokan.cohort.tasks import is_label
 from neurokan.errors import InputError
 
 _ADNI_SUBJECT = re.compile(r"\d{3}_S_\d{4}")
@@ -48,7 +48,7 @@ def read_inputs(images: Path, tables: Path | None, labels: list[str], prefer: st
             raise InputError(f"{images} lists both slices and volumes. Give each kind a table of its own.")
         inputs = Inputs(listed, clinical, subjects_from=BY_TABLE if any(kinds) else "")
     useful = clinical.tables or inputs.subjects_from.startswith(BY_TABLE)
-    only_covariates = useful and any(is_label(image.label) for image in inputs.images)
+    only_covariates = useful and not all(is_blank(image.label) for image in inputs.images)
     if tables and not (clinical.has_diagnoses or clinical.has_labels or only_covariates):
         raise InputError(clinical.lack_of_diagnoses(tables))
     return inputs
@@ -86,7 +86,8 @@ def _from_folder(
         if person_key(image.subject) in in_layout:
             image.rank, image.label, image.unusable = (), "", "outside the data set's layout"
         images.append(image)
-    if unreadable_zip and (in_layout or not images):  # beside loose scans, zips are not used anyway
+    # Beside loose scans, zips are not used anyway.
+    if unreadable_zip and (in_layout or all(isinstance(image.files[0], Member) for image in images)):
         raise unreadable_zip
     # A few pictures are a logo or a figure; a stray volume does not outweigh class folders of slices.
     pictures, unlabelled = find_pictures(files), not (clinical.charts or any(image.label for image in images))

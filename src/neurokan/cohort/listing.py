@@ -10,7 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from neurokan.cohort.machine import raise_machine_fault
 from neurokan.errors import InputError
+from neurokan.limits import MAX_ZIP_LIST_GB, MAX_ZIP_MEMBERS
 
 NIFTI_SUFFIXES = (".nii.gz", ".nii")
 VOLUME_SUFFIXES = (*NIFTI_SUFFIXES, ".hdr")
@@ -20,7 +22,8 @@ SIDECAR_SUFFIXES = (*TABLE_SUFFIXES, ".json", ".xml")
 ZIP_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError)
 _OTHERS = (".img", ".zip", "dicomdir", "thumbs.db", "desktop.ini")
 _NOT_DICOM = (*VOLUME_SUFFIXES, *PICTURE_SUFFIXES, *SIDECAR_SUFFIXES, *_OTHERS)
-_READABLE = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
+# Of bzip2 and LZMA, `zipfile` unpacks gigabytes to return a few bytes.
+_READABLE = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _ENCRYPTED = 1
 
 
@@ -149,10 +152,24 @@ def _thinned(names: Collection[str]) -> list[str]:
     return sorted(kept)
 
 
+def _check_length(file: File) -> None:
+    """`zipfile` loads the whole list of members, and has no public way to ask first how long it is."""
+    with file.open() as stream:
+        end = zipfile._EndRecData(stream)  # type: ignore[attr-defined]
+    count, size = end[4:6] if end else (0, 0)
+    if count > MAX_ZIP_MEMBERS or size > MAX_ZIP_LIST_GB * 1e9:
+        raise InputError(
+            f"{file} is above the limit of {MAX_ZIP_MEMBERS:,} files in a zip, or of {MAX_ZIP_LIST_GB} GB "
+            "for their list. Unpack it, or download it in parts."
+        )
+
+
 def _members(file: File) -> Iterator[Member]:
     try:
+        _check_length(file)
         opened = zipfile.ZipFile(file.root / file.path)
-    except (zipfile.BadZipFile, FileNotFoundError, PermissionError) as error:
+    except (zipfile.BadZipFile, OSError) as error:
+        raise_machine_fault(error)
         raise InputError(f"{file} cannot be read as a zip ({error}). Download it again.") from error
     folders: dict[str, dict[str, zipfile.ZipInfo]] = defaultdict(dict)
     for entry in opened.infolist():

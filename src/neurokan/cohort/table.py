@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NoReturn
 
-from python_calamine import CalamineError, CalamineWorkbook
-
 from neurokan.cohort.listing import ZIP_DAMAGE, File, ends_with
 from neurokan.cohort.names import name_key
+from neurokan.cohort.workbook import read_workbook
 from neurokan.errors import InputError
+from neurokan.limits import MAX_CELLS, MAX_ROWS, MAX_TABLE_MB, MAX_WORKBOOK_GB
 
-MAX_TABLE_MB = 50
 _WORKBOOKS = (".xlsx", ".xls", ".ods")
 _TITLE_ROWS = 20
 _HEADER_BYTES = 2**17
@@ -69,7 +68,6 @@ def read_tables(file: File, kinds: Sequence[Kind]) -> list[Table]:
         headers = ((line, set(map(column_key, cells))) for line, cells in head)
         found = next(((line, kind) for line, keys in headers for kind in kinds if kind.fits(keys)), None)
         if found:
-            _check_size(file)
             tables.append(_table(file, found[1], (row for row in read_all() if row[0] >= found[0])))
     return tables if ends_with(file.name, _WORKBOOKS) else tables[:1]
 
@@ -89,11 +87,10 @@ def describe_unknown(file: File) -> str:
     return f"Its first row is {first[:100]!r}." if first else "It is empty."
 
 
-def _check_size(file: File) -> None:
-    if file.size > MAX_TABLE_MB * 1e6:
-        raise InputError(
-            f"{file} is above the limit of {MAX_TABLE_MB} MB for a table. Remove unused columns."
-        )
+def _too_large(file: File, limit: str) -> NoReturn:
+    raise InputError(
+        f"{file} is above the limit of {limit}. Delete its unused and empty rows and columns, or move it out."
+    )
 
 
 def _sheets(file: File) -> Iterator[tuple[Lines, Callable[[], Lines]]]:
@@ -102,16 +99,16 @@ def _sheets(file: File) -> Iterator[tuple[Lines, Callable[[], Lines]]]:
         for sheet in _workbook(file):
             yield sheet[:_TITLE_ROWS], sheet.copy
     else:
-        head = _text(file, _HEADER_BYTES)
+        head = _text(_bytes(file, _HEADER_BYTES))
         for separator in "\t,;|":
 
             def read_all(separator: str = separator) -> Lines:
-                return _split(file, _text(file), separator, strict=True)
+                return _split(file, _text(_within_limits(file, separator)), separator, strict=True)
 
             yield islice(_split(file, head[: csv.field_size_limit()], separator), _TITLE_ROWS), read_all
 
 
-def _bytes(file: File, count: int = -1) -> bytes:
+def _bytes(file: File, count: int) -> bytes:
     try:
         with file.open() as stream:
             return stream.read(count)
@@ -121,9 +118,27 @@ def _bytes(file: File, count: int = -1) -> bytes:
         raise InputError(f"{file} is damaged. Download it again.") from error
 
 
-def _text(file: File, count: int = -1) -> str:
+def _whole(file: File) -> bytes:
+    most = MAX_TABLE_MB * 10**6
+    if len(content := _bytes(file, most + 1)) > most:
+        _too_large(file, f"{MAX_TABLE_MB} MB for a table")
+    return content
+
+
+def _within_limits(file: File, separator: str) -> bytes:
+    """Counted before any is parsed. A short row counts as the header does, since it is filled up."""
+    content, mark = _whole(file), separator.encode()
+    if (rows := max(content.count(b"\n"), content.count(b"\r"))) > MAX_ROWS:
+        _too_large(file, f"{MAX_ROWS:,} rows")
+    columns = 1 + max(line.count(mark) for line in content[:_HEADER_BYTES].splitlines()[:_TITLE_ROWS])
+    if max(rows * columns, content.count(mark)) > MAX_CELLS:
+        _too_large(file, f"{MAX_CELLS:,} cells")
+    return content
+
+
+def _text(content: bytes) -> str:
     # ADNI's free-text columns hold stray bytes. `_table` refuses those in a cell that is used.
-    return _bytes(file, count).decode("utf-8-sig", errors="replace")
+    return content.decode("utf-8-sig", errors="replace")
 
 
 def _split(file: File, text: str, separator: str, strict: bool = False) -> Lines:
@@ -137,19 +152,13 @@ def _split(file: File, text: str, separator: str, strict: bool = False) -> Lines
 
 
 def _workbook(file: File) -> list[list[tuple[int, list[str]]]]:
-    def text(cell: object) -> str:
-        return f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-
-    _check_size(file)
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(_bytes(file)))
-        sheets = [
-            book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for name in book.sheet_names
-        ]
-    except CalamineError as error:
+        sheets = read_workbook(_whole(file), MAX_CELLS, MAX_WORKBOOK_GB * 10**9)
+    except ValueError as error:
         raise InputError(f"{file} is not a readable workbook ({error}). Save it again.") from error
-    return [[(line, list(map(text, cells))) for line, cells in enumerate(sheet, 1)] for sheet in sheets]
+    if sheets is None:
+        _too_large(file, f"{MAX_CELLS:,} cells, or of {MAX_WORKBOOK_GB} GB once it is opened")
+    return [list(enumerate(sheet, 1)) for sheet in sheets]
 
 
 def _table(file: File, kind: Kind, lines: Iterator[tuple[int, list[str]]]) -> Table:

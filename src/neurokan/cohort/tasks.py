@@ -34,10 +34,6 @@ class Task(BaseModel):
     folds: list[Roles] = []
 
 
-def is_label(cell: str) -> bool:
-    return label_key(cell) not in ("", "n/a", "na", "nan", "#n/a")
-
-
 def label_key(label: str) -> str:
     """`Very Mild Demented` and `verymilddemented` are one label."""
     return name_key(label).replace(" ", "").replace("_", "").rstrip(".")

@@ -8,11 +8,11 @@ from neurokan.cohort.cells import whole_number
 from neurokan.cohort.listing import File
 from neurokan.cohort.table import Kind, require_tables
 from neurokan.errors import InputError, ScanError
+from neurokan.limits import MAX_REGIONS
 from neurokan.preprocess.read import read_scan
 from neurokan.space.atlas import Atlas, aal3
 from neurokan.space.template import CROP
 
-MAX_REGIONS = 2000
 _NUMBERS, _NAMES = ("index", "id", "regionid", "number"), ("name", "label", "region")
 _REGIONS = Kind("regions", [_NUMBERS, _NAMES], {*_NUMBERS, *_NAMES})
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import dcm2niix
 
+from neurokan.cohort.machine import require_free_space
 from neurokan.errors import ScanError
 from neurokan.preprocess.slices import check_slices, read_headers
 from neurokan.space.volume import SYNTHETIC_MARK
@@ -18,26 +19,28 @@ _BAD_INPUT = {
     8: "dcm2niix could convert only part of the folder",
     10: "the series has incomplete volumes",
 }
+# It gives those codes to these faults of the machine too, and removes the file that it could not write.
+_BAD_MACHINE = re.compile(
+    r"(?i)unable to write.*|memory (exhausted|allocation failed)|(not enough|failed to allocate) memory"
+)
 
 
 def convert_series(series: Path, empty_folder: Path) -> tuple[Path, bool]:
     """The NIfTI file, and whether the series is marked as synthetic."""
+    headers = read_headers(series)
     options = ["-g", "i", "-d", "0", "-z", "n", "-b", "n", "-f", "scan", "-o", str(empty_folder)]
     result = subprocess.run([dcm2niix.bin, *options, series.absolute()], capture_output=True, check=False)
+    output = (result.stdout + result.stderr).decode(errors="replace")
+    if fault := _BAD_MACHINE.search(output):
+        raise OSError(f"dcm2niix failed: {fault[0]}")
+    require_free_space(empty_folder)
     if result.returncode in _BAD_INPUT:
-        _require_free_space(empty_folder)
         raise ScanError(_BAD_INPUT[result.returncode])
     result.check_returncode()
-    headers = read_headers(series)
     check_slices(headers)
-    if re.search(rb"Interslice distance varies|Missing images", result.stdout + result.stderr):
+    if re.search("Interslice distance varies|Missing images", output):
         raise ScanError("the series has missing slices, or a file is cut short; download it again")
     volumes = list(empty_folder.glob("*.nii"))
     if len(volumes) != 1:
         raise ScanError(f"the folder converts to {len(volumes)} volumes; keep one T1 series in a folder")
     return volumes[0], any(header.get("ImageComments") == SYNTHETIC_MARK for header in headers)
-
-
-def _require_free_space(folder: Path) -> None:
-    """A full disk is the machine's fault, and must not be recorded against the scan."""
-    (folder / "probe").write_bytes(bytes(2**20))

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import shlex
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from neurokan.cohort.machine import require_free_space
 from neurokan.errors import ScanError
 from neurokan.preprocess.neck import head_top_mm, without_neck
 from neurokan.preprocess.records import Record
@@ -36,7 +39,19 @@ def _tools(image: Volume) -> Iterator[Any]:
     fsl.FSLCommand.set_default_output_type("NIFTI")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         save_volume(Path(_IN), image)
-        yield fsl
+        try:
+            yield fsl
+        finally:
+            require_free_space(Path(folder))
+
+
+def _run(tool: Any) -> None:
+    """nipype's own `run` ignores the exit code, and would take what a killed tool left behind."""
+    result = subprocess.run(shlex.split(tool.cmdline), stdout=subprocess.PIPE, errors="replace", check=False)
+    print(result.stdout, end="", flush=True)  # FSL's errors go there
+    if "Not enough classes" in result.stdout:
+        raise ScanError("FAST found no tissue classes in the registered brain")
+    result.check_returncode()
 
 
 def _result(image: Volume, name: str = _OUT) -> Volume:
@@ -48,7 +63,7 @@ def robustfov(scan: Volume, record: Record) -> Volume:
     upright = scan.reoriented()
     top_mm = head_top_mm(upright)
     with _tools(scan) as fsl:
-        fsl.RobustFOV(in_file=_IN, out_roi=_OUT, out_transform="roi.mat").run()
+        _run(fsl.RobustFOV(in_file=_IN, out_roi=_OUT, out_transform="roi.mat"))
         head = _result(scan)
     kept = head.reoriented()
     low_mm = upright.grid.indices_of(kept.affine[None, :3, 3])[0, 2] * upright.grid.voxel_mm[2]
@@ -62,7 +77,7 @@ def robustfov(scan: Volume, record: Record) -> Volume:
 
 def fslreorient2std(head: Volume) -> Volume:
     with _tools(head) as fsl:
-        fsl.Reorient2Std(in_file=_IN, out_file=_OUT).run()
+        _run(fsl.Reorient2Std(in_file=_IN, out_file=_OUT))
         turned = _result(head)
     before, after = head.reoriented(), turned.reoriented()
     if not (np.array_equal(before.data, after.data) and np.allclose(before.affine, after.affine, atol=0.01)):
@@ -77,18 +92,13 @@ def flirt(brain: Volume) -> tuple[Volume, Array]:
 
     with _tools(brain) as fsl:
         Path("template.nii.gz").symlink_to(fsl_folder() / TEMPLATE)
-        fsl.FLIRT(in_file=_IN, reference="template.nii.gz", out_file=_OUT, out_matrix_file="out.mat").run()
+        _run(fsl.FLIRT(in_file=_IN, reference="template.nii.gz", out_file=_OUT, out_matrix_file="out.mat"))
         matrix = fromFlirt(readFlirt("out.mat"), Image(_IN), Image("template.nii.gz"), "world", "world")
         return _result(brain), matrix
 
 
 def fast(brain: Volume) -> Volume:
     with _tools(brain) as fsl:
-        try:
-            # Partial volumes take a sixth of the time, and do not change the corrected image.
-            fsl.FAST(in_files=_IN, out_basename="out", output_biascorrected=True, no_pve=True).run()
-        except RuntimeError as error:
-            if "Not enough classes" in str(error):
-                raise ScanError("FAST found no tissue classes in the registered brain") from error
-            raise
+        # Partial volumes take a sixth of the time, and do not change the corrected image.
+        _run(fsl.FAST(in_files=_IN, out_basename="out", output_biascorrected=True, no_pve=True))
         return _result(brain, "out_restore.nii")

@@ -39,7 +39,7 @@ class Record(Findings):
     files: dict[Path, str] = {}
     """What the job wrote, with digests, so that the record changes when they do."""
     suspects: dict[Path, int] = {}
-    """Damaged zips, with their times. The job runs again when one is replaced."""
+    """Damaged zips with their times, and missing files. The job runs again when one is replaced or there."""
 
     def follow(self, earlier: Path) -> Path:
         """Take over an earlier job's findings, and fail if it failed. Returns the image that it left."""

@@ -1,5 +1,7 @@
 """Check from its headers that a DICOM series is whole. dcm2niix exits 0 on one that is not."""
 
+import io
+import math
 import re
 import struct
 import warnings
@@ -8,8 +10,11 @@ from pathlib import Path
 import numpy as np
 import pydicom
 from pydicom.errors import BytesLengthException, InvalidDicomError
+from pydicom.uid import DeflatedExplicitVRLittleEndian
 
+from neurokan.cohort.machine import raise_machine_fault
 from neurokan.errors import ScanError
+from neurokan.limits import MAX_SCAN_GB, MAX_SERIES_FILES, MAX_VOXELS
 
 MIN_EXTENT_MM = 125  # no adult brain fits in less, in any direction
 _TOLERANCE = 0.2  # of the usual step between slices
@@ -17,31 +22,58 @@ _TOLERANCE = 0.2  # of the usual step between slices
 _COUNT_TAGS = {"": (0x0020, 0x1002), "GE": (0x0021, 0x104F), "PHILIPS": (0x2001, 0x1018)}
 _SIEMENS_PROTOCOL = (0x0029, 0x1020)
 _DAMAGE = (OSError, EOFError, ValueError, TypeError, NotImplementedError, struct.error, BytesLengthException)
+_HEADER_BYTES = 2**25  # that of a multi-frame file has a few megabytes
+_SHAPE = ("Rows", "Columns", "NumberOfFrames")
 _TAGS = [
     *_COUNT_TAGS.values(), _SIEMENS_PROTOCOL, "SOPInstanceUID", "SeriesInstanceUID", "InstanceNumber",
     "ImagePositionPatient", "ImageOrientationPatient", "ImageType", "Manufacturer", "MRAcquisitionType",
-    "ImageComments",
+    "ImageComments", *_SHAPE,
 ]  # fmt: skip
+
+
+def check_files(sizes: list[int]) -> None:
+    """The sizes of one scan's files, on disk or in a zip."""
+    if len(sizes) > MAX_SERIES_FILES:
+        raise ScanError(f"its folder is above the limit of {MAX_SERIES_FILES:,} files; keep one series in it")
+    if sum(sizes) > MAX_SCAN_GB * 1e9:
+        raise ScanError(f"it is above the limit of {MAX_SCAN_GB} GB, unpacked")
 
 
 def read_headers(series: Path) -> list[pydicom.Dataset]:
     """Of each slice once. A multi-frame file has no position of its own, and is left to dcm2niix."""
-    headers = {}
-    for file in sorted(filter(Path.is_file, series.iterdir())):
+    files = sorted(filter(Path.is_file, series.iterdir()))
+    check_files([file.stat().st_size for file in files])
+    headers, voxels = {}, 0
+    for file in files:
         try:
-            with warnings.catch_warnings(action="ignore"):
-                header = pydicom.dcmread(file, stop_before_pixels=True, specific_tags=_TAGS)  # type: ignore[arg-type]
-                header.decode()  # values are parsed only now
+            header = _read_header(file)
+            voxels += math.prod(max(1, int(header.get(name) or 1)) for name in _SHAPE)
             if header.get("ImagePositionPatient") and header.get("ImageOrientationPatient"):
                 place = np.reshape([*header.ImagePositionPatient, *header.ImageOrientationPatient], 9)
                 headers[str(header.get("SOPInstanceUID", file)), place.astype(float).tobytes()] = header
         except InvalidDicomError:
             continue
+        except PermissionError as error:
+            raise ScanError("a DICOM file may not be read; check its permissions") from error
         except _DAMAGE as error:
-            if getattr(error, "errno", None):  # the machine's fault, not the file's
-                raise
+            raise_machine_fault(error)
             raise ScanError("a DICOM file is damaged or cut short; download the series again") from error
+        if voxels > MAX_VOXELS:
+            raise ScanError(f"the series is above the limit of {MAX_VOXELS:,} voxels")
     return list(headers.values())
+
+
+def _read_header(file: Path) -> pydicom.Dataset:
+    # From memory, where a damaged length cannot make pydicom ask for gigabytes.
+    with file.open("rb") as stream:
+        start = stream.read(_HEADER_BYTES)
+    if DeflatedExplicitVRLittleEndian.encode() in start[:1024]:  # pydicom would unpack it, whatever its size
+        raise ScanError("the DICOM files are deflated, which dcm2niix cannot read; export them uncompressed")
+    with warnings.catch_warnings(action="ignore"):
+        header = pydicom.dcmread(io.BytesIO(start), stop_before_pixels=True, specific_tags=_TAGS)  # type: ignore[arg-type]
+        header.decode()  # values are parsed only now
+    header.buffer = None
+    return header
 
 
 def check_slices(headers: list[pydicom.Dataset]) -> None:

@@ -15,17 +15,20 @@ from neurokan.cohort.listing import (
     member_path,
     require_readable,
 )
+from neurokan.cohort.machine import NOT_THERE, raise_machine_fault
 from neurokan.cohort.source import Place, Source
 from neurokan.errors import ScanError
-from neurokan.preprocess.read import read_scan
+from neurokan.preprocess.read import MISSING, read_scan
 from neurokan.preprocess.records import Record
+from neurokan.preprocess.slices import check_files
 from neurokan.space.volume import Volume
 
-MAX_UNPACKED_GB = 2
+_NEVER_SEEN = -1
 
 
 def read_first(candidates: Sequence[Source], root: Path, record: Record) -> Volume:
     """Note in `record` why any were passed over. If all fail, the first one's reason is the scan's."""
+    root.stat()  # a machine that lacks the whole folder is at fault
     for source in candidates:
         try:
             with tempfile.TemporaryDirectory() as folder:
@@ -35,6 +38,8 @@ def read_first(candidates: Sequence[Source], root: Path, record: Record) -> Volu
             if isinstance(error.__cause__, ZIP_DAMAGE):  # a sound copy would list the same checksums
                 archives = [root / place.archive for place in source.places if place.archive]
                 record.suspects |= {archive: archive.stat().st_mtime_ns for archive in archives}
+            elif isinstance(error.__cause__, FileNotFoundError) and not source.places[0].archive:
+                record.suspects[Path(error.__cause__.filename)] = _NEVER_SEEN  # perhaps only from here
         else:
             record.source_sha256 = scan.reoriented().sha256()
             record.shape, record.affine = list(scan.data.shape), scan.affine.tolist()
@@ -46,19 +51,29 @@ def read_first(candidates: Sequence[Source], root: Path, record: Record) -> Volu
 def _gathered(source: Source, root: Path, scratch: Path) -> Path:
     """The volume's file, or `scratch` filled with the series' slices."""
     first = source.places[0]
-    if not first.archive and not (root / first.path).is_dir():
-        return root / first.path
     if ends_with(first.path, VOLUME_SUFFIXES) and first.archive:
         _unpack(root, first, "", scratch)
         return scratch / posixpath.basename(first.path)
     for place in source.places:
         if place.archive:
             _unpack(root, place, source.ending, scratch)
-            continue
-        for file in (root / place.path).iterdir():
-            if _is_slice(file.name, source.ending) and file.is_file() and not (scratch / file.name).exists():
-                (scratch / file.name).symlink_to(file.absolute())
+        elif (files := _slices_in(root / place.path, source.ending)) is None:
+            return root / place.path
+        else:
+            for file in files:
+                if not (scratch / file.name).exists():
+                    (scratch / file.name).symlink_to(file.absolute())
     return scratch
+
+
+def _slices_in(path: Path, ending: str) -> list[Path] | None:
+    """None if it is no folder."""
+    try:
+        if not path.is_dir():
+            return None
+        return [file for file in path.iterdir() if _is_slice(file.name, ending) and file.is_file()]
+    except NOT_THERE as error:
+        raise ScanError(MISSING) from error
 
 
 def _is_slice(name: str, ending: str) -> bool:
@@ -70,14 +85,15 @@ def _unpack(root: Path, place: Place, ending: str, scratch: Path) -> None:
     try:
         with zipfile.ZipFile(root / place.archive) as archive:
             members = dict(_members(archive, place.path, ending))
-            if sum(entry.file_size for entry in members.values()) > MAX_UNPACKED_GB * 1e9:
-                raise ScanError(f"it unpacks to more than the limit of {MAX_UNPACKED_GB} GB")
+            # `zipfile` stops at a member's declared size, so a false one gains nothing.
+            check_files([entry.file_size for entry in members.values()])
             for name, entry in members.items():
                 if not (scratch / name).exists():
                     require_readable(entry, root / place.archive)
                     with archive.open(entry) as packed, (scratch / name).open("xb") as unpacked:
                         shutil.copyfileobj(packed, unpacked)
     except ZIP_DAMAGE as error:
+        raise_machine_fault(error)
         raise ScanError(f"{posixpath.basename(place.archive)} is damaged; download it again") from error
 
 

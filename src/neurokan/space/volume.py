@@ -130,7 +130,7 @@ def load_volume(path: Path) -> Volume:
     return Volume(np.asarray(image.dataobj), image.affine, is_synthetic(image.header))
 
 
-def is_synthetic(header: nib.Nifti1Header) -> bool:
+def is_synthetic(header: nib.AnalyzeHeader) -> bool:
     return header["descrip"].item() == SYNTHETIC_MARK.encode()
 
 
