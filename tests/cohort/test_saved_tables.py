@@ -8,7 +8,10 @@ import pandas as pd
 import pytest
 
 from downloads import cohort_of, dxsum, fates, series, touch, write_tables
+from neurokan.cohort.given_folds import with_given_folds
+from neurokan.cohort.tasks import Task
 from neurokan.errors import InputError
+from neurokan.preprocess.overrules import read_overrules
 
 HISTORIES = {"999_S_9001": "1@0 1@12", "999_S_19002": "2@0 2@12 3@24", "999_S_0003": "2@0 2@36"}
 FATES = dict(zip(HISTORIES, ["CN", "pMCI", "sMCI"], strict=True))
@@ -90,3 +93,22 @@ def test_ids_in_a_workbook_stay_text(tmp_path):
         ["007", "", "a.nii", "0", "21.1"],
         ["7", "", "a.nii", "0.5", ""],
     ]
+
+
+@pytest.mark.parametrize("day", ["20/03/2010", "3/20/2010", "40257"])
+def test_an_overrule_finds_a_session_whose_date_was_respelled(tmp_path, day):
+    scans = pd.DataFrame({"subject": "a", "session": ["2010-03-20", "2011-03-20", "bl"], "image": ""})
+    write_tables(tmp_path, mine=f"subject,session,status\na,{day},failed\na,BL,ok\n")
+    assert read_overrules(tmp_path / "mine.csv", scans) == {0: False, 2: True}
+
+
+def test_a_row_of_splits_without_its_repeat_is_no_repeat_of_its_own(tmp_path):
+    def folds(repeat):
+        write_tables(tmp_path, splits=f"subject,repeat,role\na,1,Train.\nb,{repeat},test\n")
+        scans = pd.DataFrame({"subject": ["a", "b"], "label": "CN"})
+        tasks = {"t": Task(class_of={"CN": "CN"}, classes=["CN"])}
+        return with_given_folds(tasks, scans, tmp_path / "splits.csv", None)["t"].folds
+
+    assert [fold.of for fold in folds("1.0")] == [{"a": "train", "b": "test"}]
+    with pytest.raises(InputError, match="line 3: the repeat is '#N/A'"):
+        folds("#N/A")

@@ -8,7 +8,7 @@ from neurokan.cohort.cells import is_missing, whole_number
 from neurokan.cohort.listing import File
 from neurokan.cohort.names import name_key, natural_order
 from neurokan.cohort.table import Kind, column_key, require_tables
-from neurokan.cohort.tasks import Roles, Task
+from neurokan.cohort.tasks import Roles, Task, label_key
 from neurokan.errors import InputError
 
 _SPLITS = Kind("splits", [["subject"], ("fold", "role")], {"task", "repeat", "fold", "subject", "role"})
@@ -61,6 +61,7 @@ def _from_table(path: Path, task: str, subjects: list[str]) -> list[Roles]:
     table = require_tables(File(path.parent, path.name), _SPLITS, "subject, and fold or role")[0]
     spelled = {name_key(subject): subject for subject in subjects}
     has_roles = "role" in table.headings
+    has_repeats = not all(is_missing(row.get("repeat", "")) for row in table.rows.values())
     groups: dict[tuple[int, str], dict[str, str]] = {}
     for line, row in table.rows.items():
         if (row.get("task") or task) != task or not (subject := spelled.get(name_key(row["subject"]))):
@@ -68,10 +69,12 @@ def _from_table(path: Path, task: str, subjects: list[str]) -> list[Roles]:
         cell = row.get("fold", "1")
         # No fold, or scikit-learn's -1, means that the subject is only trained on.
         fold = "" if is_missing(cell) else cell if (number := whole_number(cell)) is None else str(number)
-        if has_roles and row["role"].lower() not in _ROLES:
+        if has_roles and label_key(row["role"]) not in _ROLES:
             table.refuse(line, f"the role is {row['role']!r}. Write train, validation or test.")
-        value = _ROLES[row["role"].lower()] if has_roles else fold
-        group = groups.setdefault((whole_number(row.get("repeat", "")) or 0, fold * has_roles), {})
+        value = _ROLES[label_key(row["role"])] if has_roles else fold
+        if (repeat := whole_number(row["repeat"]) if has_repeats else 0) is None:
+            table.refuse(line, f"the repeat is {row['repeat']!r}. Write a whole number.")
+        group = groups.setdefault((repeat, fold * has_roles), {})
         if group.setdefault(subject, value) != value:
             table.refuse(line, f"{subject} is listed twice, as {group[subject]} and as {value}. Keep one.")
     folds = []
