@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test install bench generate
+.PHONY: demo test test-slurm install bench generate
 
 demo: install
 	@$(BIN)/neurokan demo
@@ -11,6 +11,9 @@ test: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/pytest
+
+test-slurm: install
+	tests/slurm/one-node $(BIN)/pytest tests/slurm
 
 bench: install
 	@$(BIN)/python -m benchmarks.cohort

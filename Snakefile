@@ -11,6 +11,8 @@ configfile: ROOT / "config/config.yaml"
 
 
 include: "workflow/rules/settings.smk"
+include: "workflow/rules/hooks.smk"
+include: "workflow/rules/resources.smk"
 include: "workflow/rules/cohort.smk"
 include: "workflow/rules/preprocess.smk"
 include: "workflow/rules/qc.smk"
@@ -23,6 +25,7 @@ if BUNDLE:
 else:
 
     include: "workflow/rules/runs.smk"
+    include: "workflow/rules/workload.smk"
     include: "workflow/rules/inputs.smk"
     include: "workflow/rules/train.smk"
     include: "workflow/rules/explain.smk"

@@ -33,6 +33,8 @@ preprocess:
   engine: builtin
   # What extracts the brain, in either engine. `hd-bet` is the paper's, and takes minutes without a GPU.
   extractor: deepbet
+  # Even out the brightness across the brain, with N4 or FAST. Scans already corrected need none.
+  correct_bias: true
   # A folder with HD-BET's unpacked weights. Without one, they are downloaded once.
   hd_bet_weights: null
 
@@ -144,6 +146,14 @@ explain:
 predict:
   # A bundle, `models/TASK` of a study. With one, the images are predicted and nothing is trained.
   model: null
+
+slurm:
+  # The account that jobs are charged to; by default your usual one.
+  account: null
+  # Where jobs run. With one, `neurokan` submits them; `snakemake` does with `--profile profiles/slurm`.
+  partition: null
+  # Where networks and HD-BET run, on one GPU each. Without one, they run on CPUs.
+  gpu_partition: null
 
 phantom:
   # With no `images`, generate this many synthetic subjects for each label.

@@ -13,6 +13,7 @@ from neurokan.space.template import cropped_template
 from neurokan.space.volume import Volume, save_volume
 
 ROOT = Path(__file__).parents[1]
+HOSTILE = "<script>alert(1)</script> $(touch x) {y}"
 LESION = {"Precuneus_R": 72}
 
 

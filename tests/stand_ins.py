@@ -16,6 +16,15 @@ NEEDS_FSL = pytest.mark.skipif(not os.environ.get("FSLDIR"), reason="needs FSL, 
 FSL_GRID = Grid((182, 218, 182), nib.affines.from_matvec(np.diag([-1, 1, 1]), [90, -126, -72]))
 
 
+def with_dropout(classes):
+    """A user's network that draws random numbers, and whose batch statistics nothing measures anew."""
+    from torch import nn
+
+    return nn.Sequential(
+        nn.AvgPool3d(4), nn.Flatten(), nn.BatchNorm1d(512), nn.Dropout(), nn.Linear(512, classes)
+    )
+
+
 def write_fsl(folder):
     """Programs that take FSL's arguments. STAND_IN_FAULT in the environment makes one misbehave."""
     from neurokan.space.template import template

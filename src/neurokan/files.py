@@ -7,13 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+SCRATCH_PREFIX = ".partial-"
+
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` when the block ends without error."""
     path.parent.mkdir(parents=True, exist_ok=True)
     # The name ends like the real one, since writers choose the format by the extension.
-    scratch = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+    scratch = path.with_name(f"{SCRATCH_PREFIX}{secrets.token_hex(4)}.{path.name}")
     try:
         yield scratch
         scratch.replace(path)

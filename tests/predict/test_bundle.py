@@ -4,7 +4,7 @@ import json
 import pytest
 import torch
 
-from neurokan.config.bundle import with_bundles_settings
+from neurokan.config.bundle import PREPROCESSING, with_bundles_settings
 from neurokan.config.resolve import resolve
 from neurokan.errors import InputError
 from neurokan.models import MPFKANSC
@@ -25,6 +25,7 @@ FORMAT_1 = {
     "preprocessing": {
         "engine": "fsl",
         "extractor": "hd-bet",
+        "correct_bias": False,
         "voxel_mm": 5.0,
         "scaling": "maximum",
         "shape": [32, 38, 32],
@@ -58,7 +59,7 @@ def test_format_1_loads_and_dictates_the_preprocessing_and_the_task(tmp_path):
     layout = sorted((name, *value.shape) for name, value in model.state_dict().items())
     assert hashlib.sha256(repr(layout).encode()).hexdigest()[:12] == "8e2dc6347462"  # that of stored weights
     config = settings_for(tmp_path)
-    assert (config["preprocess"]["engine"], config["preprocess"]["extractor"]) == ("fsl", "hd-bet")
+    assert [config["preprocess"][name] for name in PREPROCESSING] == ["fsl", "hd-bet", False]
     assert config["cohort"]["horizon_months"] == 24
     assert {name: task for name, task in config["tasks"].items() if task} == {"mine": FORMAT_1["class_of"]}
 

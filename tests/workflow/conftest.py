@@ -1,33 +1,39 @@
 import shutil
-import subprocess
-import sys
 
 import pytest
 
-from samples import ROOT
+from samples import HOSTILE, write_registered_study
+from studies import Study, call, copy_project
 
 
 @pytest.fixture(scope="session")
 def run():
-    """Call `neurokan` or `snakemake` as a user would."""
-
-    def call(program, *arguments, status=0, **options):
-        command = [sys.executable, "-m", program, *map(str, arguments)]
-        result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-        assert result.returncode == status, result.stdout + result.stderr
-        assert "Traceback" not in result.stderr
-        return result
-
     return call
 
 
 @pytest.fixture(scope="module")
 def clone(tmp_path_factory):
-    """A copy of the project to edit, with the default study whatever a user has filled in here."""
-    folder = tmp_path_factory.mktemp("a clone")
-    for name in ("src", "workflow", "config", "envs", "profiles"):
-        shutil.copytree(ROOT / name, folder / name, copy_function=shutil.copy)
-    for name in ("Snakefile", "pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, folder)
-    (folder / "config/config.yaml").write_text("images: null")
-    return folder
+    return copy_project(tmp_path_factory.mktemp("a clone"))
+
+
+@pytest.fixture(scope="session")
+def study(tmp_path_factory):
+    """Finished, and never changed by a test."""
+    study = Study(tmp_path_factory.mktemp("it's a study"))
+    inputs = write_registered_study(study.table.parent, per_class=8).parent
+    (inputs / "cut.nii.gz").write_bytes((inputs / "0.nii.gz").read_bytes()[:3000])
+    with study.table.open("a") as file:
+        file.write(f"{HOSTILE},cut.nii.gz,AD\n=1+1,absent.nii,CN\nunlabelled,0.nii.gz,\n")
+    before = {path: path.read_bytes() for path in inputs.iterdir()}
+    study.first = study.snakemake()
+    assert {path: path.read_bytes() for path in inputs.iterdir()} == before
+    return study
+
+
+@pytest.fixture
+def copied(study, tmp_path):
+    """The same study to change: its inputs and results moved, beside a fresh clone."""
+    copy = Study(tmp_path)
+    shutil.copytree(study.table.parent, copy.table.parent)
+    shutil.copytree(study.out, copy.out)
+    return copy

@@ -57,7 +57,7 @@ def test_a_missing_tool_stops_the_run_before_any_scans_job(run, preprocess, tmp_
     (write_fsl(tmp_path / "fsl") / "bin/fast").unlink()
     broken = WITHOUT_FSL | {"FSLDIR": str(tmp_path / "fsl")}
     assert "lacks bin/fast" in preprocess("--config=fsl", env=broken, status=1).stderr
-    assert [path.name for path in (tmp_path / "o ut/logs").iterdir()] == ["cohort.log"]
+    assert [path.name for path in (tmp_path / "o ut/logs").rglob("*.log")] == ["cohort.log"]
     run("neurokan", "cohort", "--config=paper", "--images=in put", cwd=tmp_path, env=WITHOUT_FSL)
 
 
@@ -82,11 +82,17 @@ def test_a_later_stage_never_repeats_brain_extraction(run, clone, head, tmp_path
     save_volume(tmp_path / "in/a.nii.gz", head.scan)
     options = ["--cores=2", "--config", f"images={tmp_path / 'in'}", f"out={tmp_path / 'out'}"]
     run("snakemake", "preprocess", *options, cwd=clone)
+
+    def planned(*settings):
+        said = run("snakemake", "preprocess", "-n", *options, *settings, cwd=clone).stdout
+        return set(re.findall(r"^ *rule (\w+):", said, re.M))
+
+    assert planned() == set()
+    assert planned("preprocess={correct_bias: false}") == {"normalise", "qc", "preprocess"}
     for module in ("bias", "register", "quality", "cache"):
         with (clone / f"src/neurokan/preprocess/{module}.py").open("a") as file:
             file.write("# edited\n")
-    planned = run("snakemake", "preprocess", "-n", *options, cwd=clone).stdout
-    assert set(re.findall(r"^rule (\w+):", planned, re.M)) == {"normalise", "qc", "preprocess"}
+    assert planned() == {"normalise", "qc", "preprocess"}
 
 
 def test_the_gate_stops_training_and_an_overrule_repeats_no_scan(run, tmp_path):

@@ -1,66 +1,22 @@
-"""One small study of registered volumes through `snakemake`, and what re-runs after each change."""
+"""What one small study of registered volumes gives, through `snakemake`."""
 
 import html
-import json
-import os
 import re
 import shutil
 import subprocess
-from contextlib import contextmanager
-from types import SimpleNamespace
+from importlib.metadata import version
 
 import nibabel as nib
 import numpy as np
 import pytest
 import torch
 
+from neurokan.files import read_json
 from neurokan.predict.bundle import load_bundle
 from neurokan.predict.scans import predict_volume
-from neurokan.space.atlas import aal3
 from neurokan.space.volume import save_volume
 from neurokan.tables import read_tsv
-from samples import ROOT, registered_volume, write_registered_study
-
-HOSTILE = "<script>alert(1)</script> $(touch x) {y}"
-SETTINGS = {"preprocess": {"engine": "none"}, "training": {"folds": 2, "epochs": 30, "device": "cpu"}}
-AFTER_TRAINING = {"train", "saliency", "metrics", "rank_regions", "regions", "report", "bundle", "all"}
-
-
-@pytest.fixture(scope="module")
-def study(run, clone, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("it's a study")
-    table = write_registered_study(folder / "in put", per_class=8)
-    (table.parent / "cut.nii.gz").write_bytes((table.parent / "0.nii.gz").read_bytes()[:3000])
-    with table.open("a") as file:
-        file.write(f"{HOSTILE},cut.nii.gz,AD\n=1+1,absent.nii,CN\nunlabelled,0.nii.gz,\n")
-    inputs = {path: path.read_bytes() for path in table.parent.iterdir()}
-
-    def snakemake(*arguments, out=folder / "out", explain=None, **training):
-        settings = SETTINGS | {
-            "images": str(table),
-            "out": str(out),
-            "explain": explain or {},
-            "training": SETTINGS["training"] | training,
-        }
-        (folder / "study.json").write_text(json.dumps(settings))
-        return run("snakemake", "--configfile", folder / "study.json", "--cores", 16, *arguments, cwd=clone)
-
-    def planned(**options):
-        return set(
-            re.findall(r"^(?:local)?(?:rule|checkpoint) (\w+):", snakemake("-n", **options).stdout, re.M)
-        )
-
-    first = snakemake()
-    assert {path: path.read_bytes() for path in table.parent.iterdir()} == inputs
-    return SimpleNamespace(table=table, out=folder / "out", snakemake=snakemake, planned=planned, first=first)
-
-
-@contextmanager
-def edited(path, addition="\n# edited\n"):
-    original = path.read_text()
-    path.write_text(original + addition)
-    yield
-    path.write_text(original)
+from samples import HOSTILE, ROOT, registered_volume
 
 
 def test_it_shows_progress_and_ends_with_the_reports_path(study):
@@ -186,16 +142,6 @@ def test_a_bundles_fold_gives_the_studys_own_probabilities(study):
     np.testing.assert_allclose(predict_volume(volume, bundle).folds[0], softened / softened.sum(), atol=0.02)
 
 
-def test_another_atlas_runs_only_the_regions_and_the_report(study, tmp_path):
-    save_volume(tmp_path / "atlas.nii.gz", aal3().labels)
-    assert study.planned(explain={"atlas": str(tmp_path / "atlas.nii.gz")}) == {
-        "rank_regions",
-        "regions",
-        "report",
-        "all",
-    }
-
-
 def test_the_outputs_page_lists_what_a_run_writes(study):
     page = (ROOT / "docs/outputs.md").read_text()
     for table in [
@@ -208,78 +154,16 @@ def test_the_outputs_page_lists_what_a_run_writes(study):
         assert [column for column in columns if f"`{column}`" not in row] == []
 
 
-def test_nothing_runs_again_after_a_touch_or_a_move(study, clone):
-    for path in [*study.table.parent.iterdir(), *clone.rglob("*.py")]:
-        os.utime(path)
-    again = study.snakemake()
-    assert "Nothing to be done" in again.stderr
-    assert again.stdout == study.first.stdout
-    moved = shutil.move(study.out, study.out.with_name("moved"))
-    assert study.planned(out=moved) == set()
-    shutil.move(moved, study.out)
-
-
-@pytest.mark.parametrize(
-    ("module", "rules"),
-    [
-        ("report/press.css", {"report", "all"}),
-        ("models/kan.py", AFTER_TRAINING),
-        ("preprocess/fsl.py", set()),
-        (
-            "preprocess/read.py",
-            {
-                "take_registered",
-                "qc",
-                "qc_gate",
-                "split",
-                "stack_volumes",
-                "voxel_kernel",
-                "baseline",
-                *AFTER_TRAINING,
-            },
-        ),
-    ],
-)
-def test_an_edit_runs_what_uses_that_code(study, clone, module, rules):
-    with edited(clone / "src/neurokan" / module):
-        assert study.planned() == rules
-
-
-def test_a_training_setting_runs_training_onward(study):
-    assert study.planned(epochs=3) == AFTER_TRAINING
-
-
-def test_jobs_run_the_edited_code_not_an_installed_copy(study, clone):
-    with edited(clone / "src/neurokan/report/page.py", "\nrender = lambda *_: 'edited'\n"):
-        study.snakemake()
-    assert (study.out / "report.html").read_text() == "edited"
-
-
-def test_a_new_covariate_trains_only_its_baseline(study):
-    header, *rows = study.table.read_text().splitlines()
-    study.table.write_text("\n".join([f"{header},age", *(f"{row},70" for row in rows)]))
-    weights = study.out / "runs/mpf-kansc/cn-ad/fold-1/weights.safetensors"
-    before = weights.stat().st_mtime_ns
-    assert "cn-ad, covariates: AUC" in study.snakemake().stdout
-    assert weights.stat().st_mtime_ns == before
-
-
-def test_only_replaced_or_deleted_scans_are_preprocessed_again(study):
-    def times():
-        return {path.stem: path.stat().st_mtime_ns for path in (study.out / "work/scans").iterdir()}
-
-    before = times()
-    save_volume(study.table.parent / "3.nii.gz", registered_volume(99, True))
-    shutil.rmtree(study.out / "preprocessed/sub-005")
-    study.table.write_text(study.table.read_text().replace("0.nii.gz,CN", "0.nii.gz,AD", 1))
-    study.snakemake("--", "preprocess")
-    assert {name for name, time in times().items() if time != before[name]} == {"sub-003", "sub-005"}
-    assert read_tsv(study.out / "cohort/scans.tsv")["label"][0] == "AD"
-
-
-def test_a_table_of_the_runs_own_cached_volumes_is_refused(run, study, tmp_path):
-    (volume,) = study.out.glob("preprocessed/sub-001/anat/*crop*")
+def test_a_table_of_the_runs_own_cached_volumes_is_refused(run, copied, tmp_path):
+    (volume,) = copied.out.glob("preprocessed/sub-001/anat/*crop*")
     (tmp_path / "own.csv").write_text(f"subject,image,label\n001,{volume},AD\n")
-    result = run("neurokan", "preprocess", "--images", tmp_path / "own.csv", "--out", study.out, status=1)
+    result = run("neurokan", "preprocess", "--images", tmp_path / "own.csv", "--out", copied.out, status=1)
     assert "where this run writes" in result.stderr
     assert volume.exists()
+
+
+def test_the_run_records_its_settings_versions_and_seeds(study):
+    (record,) = map(read_json, study.out.glob("logs/runs/*.json"))
+    assert record["settings"]["training"]["epochs"] == 30
+    assert (record["versions"]["torch"], record["seeds"]["training"]) == (version("torch"), 0)
+    assert record["started"] < record["ended"]

@@ -13,7 +13,7 @@ from typing import Any
 
 from neurokan.cohort.listing import PICTURE_SUFFIXES, SIDECAR_SUFFIXES, ends_with, files_on_disk, may_be_dicom
 from neurokan.files import write_text
-from planning.package import PACKAGE
+from planning.package import PACKAGE, SCRIPTS
 
 _CACHE = Path("work/digests")
 _ZIP_END_BYTES = 2**24
@@ -31,9 +31,10 @@ def _file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def code_digest(script: Path) -> str:
+@cache
+def code_digest(script: str) -> str:
     """Covers the script, the modules that it imports however indirectly, and files named like them."""
-    files, pending = set(), {script}
+    files, pending = set(), {SCRIPTS / f"{script}.py"}
     while pending:
         files |= pending
         pending = {module for file in pending for module in _imports(file)} - files - {_UNTRACKED}

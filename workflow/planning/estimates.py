@@ -1,30 +1,47 @@
-"""A first guess at the time that training takes, until the run has measured its own pace."""
+"""What a network needs, from measurements on CPUs. The figures for a GPU are guesses."""
 
 import math
-import shutil
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from neurokan.files import read_json
+from planning.records import read_current
 
-_FULL_SHAPE = (160, 192, 160)
-_CORE_SECONDS_A_SCAN, _GPU_SECONDS_A_SCAN = 5.0, 0.01
-_CORE_SECONDS_A_SLICE, _GPU_SECONDS_A_SLICE, _FULL_SLICE = 0.12, 0.0005, 224
-_START_SECONDS = 5
-
-
-def training_seconds(scan_passes: float, record: Path, training: dict[str, Any], threads: int) -> float:
-    """`record` is any scan's; once it exists, it tells the volumes' size."""
-    shape = (record.exists() and read_json(record)["shape"]) or _FULL_SHAPE
-    padded = [32 * math.ceil(side / max(1, training["voxel_mm"] or 1) / 32) for side in shape]
-    full_scan = _GPU_SECONDS_A_SCAN if _on_gpu(training) else _CORE_SECONDS_A_SCAN / threads**0.85
-    return _START_SECONDS + scan_passes * full_scan * math.prod(padded) / math.prod(_FULL_SHAPE)
+_FULL_SHAPE, _FULL_SLICE = (160, 192, 160), 224
+_START_SECONDS, _START_MB, _GPU_HOST_MB = 5, 1200, 6000
+_LARGEST_CACHE_MB = 16_000  # the rest of a larger one is read from disk in each epoch
 
 
-def slice_seconds(passes: float, size: int, training: dict[str, Any], threads: int) -> float:
-    full_slice = _GPU_SECONDS_A_SLICE if _on_gpu(training) else _CORE_SECONDS_A_SLICE / threads**0.85
-    return _START_SECONDS + passes * full_slice * (size / _FULL_SLICE) ** 2
+@dataclass(frozen=True)
+class Cost:
+    """Of one training pass over one image."""
+
+    core_seconds: float
+    gpu_seconds: float
+    working_mb: float
+    cached_mb: float
+
+    def seconds(self, passes: float, cores: int, gpu: bool) -> float:
+        return _START_SECONDS + passes * (self.gpu_seconds if gpu else self.core_seconds / cores**0.85)
+
+    def mb(self, batch: int, images: int, gpu: bool) -> float:
+        working = _GPU_HOST_MB if gpu else _START_MB + batch * self.working_mb
+        return working + min(_LARGEST_CACHE_MB, images * self.cached_mb)
 
 
-def _on_gpu(training: dict[str, Any]) -> bool:
-    return training["device"] != "cpu" and bool(shutil.which("nvidia-smi"))
+def volume_share(record: Path, voxel_mm: float | None) -> float:
+    """The size of a network's input, against the usual. `record` is any scan's, and may not exist yet."""
+    shape = (record.exists() and read_current(str(record))["shape"]) or _FULL_SHAPE
+    padded = [32 * math.ceil(side / max(1, voxel_mm or 1) / 32) for side in shape]
+    return math.prod(padded) / math.prod(_FULL_SHAPE)
+
+
+def volume_cost(share: float, model: dict[str, Any]) -> Cost:
+    work = share * len(model["planes"]) / 3
+    return Cost(5.0 * work, 0.02 * work, 2000 * work, 10 * share)
+
+
+def slice_cost(size: int, backbone: str) -> Cost:
+    share = (size / _FULL_SLICE) ** 2
+    work = share * (1 if backbone.startswith("resnet18") else 8)
+    return Cost(0.12 * work, 0.0005 * work, 40 * work, 0.1 * share)

@@ -13,15 +13,16 @@ from planning.allocator import ALLOCATOR
 from planning.digests import code_digest
 from planning.package import SCRIPTS
 
-# The command is tracked as this text, so the paths in LAUNCH may change freely.
-JOB = "{LAUNCH} {params.call:q} {params.files:q} > {log:q} 2>&1"
+# The command is tracked as this text, so the paths in LAUNCH may change freely. A pipe, unlike
+# arguments, takes any number of folds.
+JOB = "printf '%s\\n' {params.call:q} {params.files:q} | {LAUNCH} > {log:q} 2>&1"
 
 
 def call(script: str, **arguments: Any) -> Callable[[Any], str]:
     """The script, its code's digest and its arguments. Snakemake re-runs a job when these change."""
-    code = code_digest(SCRIPTS / f"{script}.py")
 
     def param(wildcards: Any) -> str:
+        code = code_digest(script)
         return json.dumps({"script": script, "code": code, "arguments": _evaluated(arguments, wildcards)})
 
     return param

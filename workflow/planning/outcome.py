@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from neurokan.files import read_json
+from planning.records import read_cohort
 
 _AUC = "metrics.tsv", "auc", "AUC {:.2f} ({:.2f} to {:.2f})"
 _BY_SLICE = "slice_metrics.tsv", "accuracy", "accuracy by slice {:.3f} ({:.3f} to {:.3f})"
@@ -25,7 +25,7 @@ def _rows(path: str) -> list[dict[str, str]]:
 
 
 def _index() -> Any:
-    return read_json(Path("work/cohort.json"))
+    return read_cohort("work/cohort.json")
 
 
 def _noun() -> str:
@@ -40,7 +40,7 @@ def _left_out() -> list[str]:
 def cohort_summary() -> str:
     index, left_out = _index(), len(_rows("cohort/excluded.tsv"))
     subjects = Counter(index["labels"].values())
-    scans = Counter(index["labels"][scan["subject"]] for scan in index["scans"].values())
+    scans = index["scans_by_label"]
     uses = Counter(row["use"] for row in _rows("cohort/images.tsv"))
     unknown = uses["unknown series description"]
     lines = [

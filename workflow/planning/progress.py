@@ -11,26 +11,33 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, NoReturn
 
 from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
+from planning.failures import failure, last_lines
 from planning.outcome import outcome
-from planning.package import EXPLAINED
 
-_DEFAULT_SECONDS = 3.0
-_LOG_LINES_SHOWN = 15
+_JOBS_WEIGHED_A_SECOND = 2000  # so that a large study spends little on its progress line
 _STEP = re.compile(r" (\d+)/([1-9]\d*)$")
-_CHATTER = ("Assuming", "Building DAG", "Conda environments:", "Config file", "Updating", "Using shell")
+_CHATTER = (
+    "Assuming",
+    "Building DAG",
+    "Conda environments:",
+    "Config file",
+    "SLURM run ID",
+    "Updating",
+    "Using shell",
+)
 
 
 class Progress:
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
-        self._guesses: dict[str, Callable[[Any], float]] = {}
+        self._guesses: dict[int | str, Callable[[Any], float]] = {}  # by a rule's place, then its name
         self._pending: dict[int, Any] = {}
+        self._threads: dict[str, int] = {}
         self._checkpoints: list[int] = []
         self._started: dict[int, float] = {}
         # By rule, over finished jobs: their ratio is how this machine compares with the guess.
@@ -38,7 +45,7 @@ class Progress:
         self._guessed: dict[str, float] = defaultdict(float)
         self._done = 0
         self._began = 0.0
-        self._failures: list[str] = []
+        self._failures: dict[int, str] = {}  # until a retry succeeds
         self._stopped_by = ""
         self._lock = threading.RLock()
         self._stop = threading.Event()
@@ -48,11 +55,13 @@ class Progress:
             if handler.name == "DefaultStreamHandler" and workflow.is_main_process:
                 handler.addFilter(self._observe)
 
-    def expect(self, rule: str, seconds: float | Callable[[Any], float]) -> None:
-        """A guess at how long one job of `rule` takes."""
-        self._guesses[rule] = seconds if callable(seconds) else lambda _job: seconds
+    def expect(self, seconds: Callable[[Any], float]) -> None:
+        """A guess, from its wildcards, at how long one job takes of the rule that is being declared."""
+        self._guesses[len(self._workflow.rules)] = seconds
 
     def start(self) -> None:
+        names = [rule.name for rule in self._workflow.rules]
+        self._guesses = {names[int(place)]: guess for place, guess in self._guesses.items()}
         self._began = time.monotonic()
         self._plan()
         self._ticker.start()
@@ -61,7 +70,7 @@ class Progress:
         self._stop.set()
         self._ticker.join()
         took = f"Ran {self._done} job{'s' * (self._done != 1)} in {duration(time.monotonic() - self._began)}."
-        self._say(self._stopped_by or "\n".join(dict.fromkeys(self._failures)) or took)
+        self._say(self._stopped_by or "\n".join(dict.fromkeys(self._failures.values())) or took)
 
     def refuse(self, message: str) -> NoReturn:
         """Stop the run from inside a rule's planning. Once jobs run, Snakemake drops an exit's message."""
@@ -78,14 +87,19 @@ class Progress:
         event, fields, output = getattr(record, "event", None), vars(record), self._workflow.output_settings
         with self._lock:
             if event == LogEvent.JOB_STARTED and self._began:
-                self._started |= dict.fromkeys(fields["jobs"], time.monotonic())
+                self._started |= dict.fromkeys(self._members(fields["jobs"]), time.monotonic())
                 if not self._started.keys() <= self._pending.keys() or self._awaiting_cohort():
                     self._plan()
             elif event == LogEvent.JOB_FINISHED and self._began:
                 self._finished(fields["job_id"])
             elif event == LogEvent.JOB_ERROR:
                 self._started.pop(fields["jobid"], None)
-                self._failures.append(_failure(fields["rule_name"], fields["log"]))
+                if not fields["indent"]:  # which marks a member of a group
+                    self._failures[fields["jobid"]] = failure(fields["rule_name"], fields["log"])
+            elif event == LogEvent.GROUP_ERROR:
+                members = fields["job_error_info"]
+                logs = [log for member in members for log in member["log"]] + fields["aux_logs"]
+                self._failures[members[0]["jobid"]] = failure(fields["groupid"], logs)
         if str(record.msg).startswith("Terminating processes on user request"):  # also said after `refuse`
             self._stopped_by = self._stopped_by or "Stopped. The same command goes on from the finished jobs."
         if self._workflow.dryrun:
@@ -103,27 +117,37 @@ class Progress:
     def _plan(self) -> None:
         dag = self._workflow.dag
         self._pending = {dag.jobid(job): job for job in dag.needrun_jobs() if not job.is_norun}
+        self._threads = {
+            name: job.threads for name, job in {job.name: job for job in self._pending.values()}.items()
+        }
         self._checkpoints = [number for number, job in self._pending.items() if job.is_checkpoint]
+
+    def _members(self, numbers: list[Any]) -> list[int]:
+        """On a cluster, a group of jobs starts as one."""
+        groups = [job for job in self._workflow.scheduler.running if job.is_group() and job.jobid in numbers]
+        alone = [number for number in numbers if isinstance(number, int)]
+        return alone + [job.jobid for group in groups for job in group]
 
     def _awaiting_cohort(self) -> bool:
         return any(number in self._pending for number in self._checkpoints)
 
     def _finished(self, number: int) -> None:
         started = self._started.pop(number, None)
+        self._failures.pop(number, None)
         if (job := self._pending.pop(number, None)) and started:
             self._done += 1
             self._took[job.name] += time.monotonic() - started
             self._guessed[job.name] += self._guess(job)
 
     def _guess(self, job: Any) -> float:
-        return self._guesses.get(job.name, lambda _job: _DEFAULT_SECONDS)(job)
+        return self._guesses[job.name](job.wildcards)
 
     def _line(self) -> str:
         took, guessed, finished_share, doing = self._took.copy(), self._guessed.copy(), {}, ""
         for number, started in self._started.items():
             if not (job := self._pending.get(number)):
                 continue
-            elapsed, said = time.monotonic() - started, _last_lines(job.log, 1)
+            elapsed, said = time.monotonic() - started, last_lines(job.log[0], 1)
             if step := _STEP.search(said):
                 finished_share[number] = int(step[1]) / int(step[2])
                 took[job.name] += elapsed
@@ -139,19 +163,19 @@ class Progress:
         clock = duration(time.monotonic() - self._began)
         if self._awaiting_cohort():
             return doing and f"[{clock}] {doing}"
+        done = f"[{clock}] {self._done}/{self._done + len(self._pending)} jobs"
+        if not self._workflow.local_exec:  # the queue decides how long it takes
+            return doing and f"{done}, {len(self._started)} queued or running. {doing}"
         # The ten seconds on both sides keep a job's start-up from passing for its pace.
         remaining = sum(
             self._guess(job)
             * (1 - finished_share.get(number, 0))
             * (took[job.name] + 10)
             / (guessed[job.name] + 10)
-            * min(1, job.threads / (self._workflow.cores or 1))
+            * min(1, self._threads[job.name] / (self._workflow.cores or 1))
             for number, job in self._pending.items()
         )
-        total = self._done + len(self._pending)
-        return (
-            doing and f"[{clock}] {self._done}/{total} jobs, about {duration(remaining)} remaining. {doing}"
-        )
+        return doing and f"{done}, about {duration(remaining)} remaining. {doing}"
 
     def _tick(self) -> None:
         pause = 1.0
@@ -161,6 +185,7 @@ class Progress:
             if line:
                 self._say(line, transient=True)
                 pause = 1.0 if self._terminal else max(10.0, (time.monotonic() - self._began) / 30)
+                pause += len(self._pending) / _JOBS_WEIGHED_A_SECOND
 
     def _say(self, text: str, transient: bool = False) -> None:
         if self._terminal and transient:
@@ -175,19 +200,3 @@ def duration(seconds: float) -> str:
     if minutes >= 60:
         return f"{minutes // 60} h {minutes % 60} min"
     return f"{minutes} min {spare} s" if minutes else f"{spare} s"
-
-
-def _last_lines(logs: list[str], count: int) -> str:
-    try:
-        return "\n".join("".join(Path(log).read_text(errors="replace") for log in logs).splitlines()[-count:])
-    except FileNotFoundError:  # the job has not opened it yet
-        return ""
-
-
-def _failure(rule: str, logs: list[str]) -> str:
-    tail = _last_lines(logs, _LOG_LINES_SHOWN)
-    _, explained, message = tail.partition(EXPLAINED)
-    if explained:
-        return message
-    where = ", ".join(str(Path(log).absolute()) for log in logs)
-    return f"A job of the rule {rule} failed, or was killed for want of memory. The end of {where}:\n{tail}"

@@ -1,5 +1,6 @@
 """Read what earlier jobs recorded."""
 
+from collections import Counter
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -13,9 +14,18 @@ def read_current(path: str) -> Any:
     return _read(str(path), status.st_mtime_ns, status.st_ino)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def _read(path: str, *_version: int) -> Any:
     return read_json(Path(path))
+
+
+def read_cohort(path: str) -> Any:
+    index = read_current(path)
+    if "scans_by_label" not in index:
+        index["scans_by_label"] = Counter(
+            index["labels"][scan["subject"]] for scan in index["scans"].values()
+        )
+    return index
 
 
 def forget_incomplete(*stages: Path) -> None:

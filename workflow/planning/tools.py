@@ -17,6 +17,11 @@ def installed_fsl() -> Path | None:
     return Path(os.environ["FSLDIR"]).absolute() if os.environ.get("FSLDIR") else None
 
 
+def fsl_version() -> str | None:
+    file = (folder := installed_fsl()) and folder / "etc/fslversion"
+    return file.read_text().strip() if file and file.exists() else None
+
+
 def missing_tools(engine: str, extractor: str, in_conda: bool) -> list[str]:
     problems = []
     if engine == "fsl" and (folder := installed_fsl()):

@@ -1,12 +1,19 @@
 # The main model of each task, packed for `predict`.
+from types import SimpleNamespace
+
+from neurokan.config.bundle import PREPROCESSING
 
 
 def bundles(wildcards):
     return [f"models/{task}" for task in cohort_index()["tasks"]]
 
 
+def main_of(wildcards):
+    return SimpleNamespace(experiment=next(iter(experiments_here())), task=wildcards.task)
+
+
 def main_run(wildcards):
-    return run_of(next(iter(experiments_here())), wildcards.task)
+    return run_of(**vars(main_of(wildcards)))
 
 
 def origin(wildcards):
@@ -21,7 +28,7 @@ def origin(wildcards):
             if of in tasks[chain[0]]["classes"]
         },
         "cohort": {name: value for name, value in settings["cohort"].items() if name != "keep_withdrawn"},
-        "preparation": {name: PREPROCESS[name] for name in ("engine", "extractor")} | training_settings("voxel_mm", "scaling"),
+        "preparation": {name: PREPROCESS[name] for name in PREPROCESSING} | training_settings("voxel_mm", "scaling"),
         "earlier_tasks": chain[1:],
     }
 
@@ -29,22 +36,25 @@ def origin(wildcards):
 rule bundle:
     """Packing the model"""
     input:
-        lambda wildcards: [
-            f"{fold['folder']}/{name}" for fold in main_run(wildcards)["folds"] for name in ("weights.safetensors", "about.json")
-        ],
+        lambda wildcards: of_its_folds("weights.safetensors", "about.json", *PREDICTIONS)(vars(main_of(wildcards))),
         stack=lambda wildcards: stack_of(main_run(wildcards)),
         qc=rules.qc.output.table,
         splits=rules.split.output.splits,
-        metrics=rules.metrics.output.table,
     output:
         folder=directory("models/{task}"),
     log:
         "logs/bundle/{task}.log",
     conda:
         ENVIRONMENT
-    threads: workflow.cores or 1
+    threads: ALL_CORES
+    resources:
+        **needs(
+            mb=lambda wildcards: training_mb(main_of(wildcards)),
+            seconds=lambda wildcards: pass_seconds(main_of(wildcards), 0.2 * task_images(main_of(wildcards))),
+            gpu=True,
+        ),
     params:
-        call=call("bundle", run=main_run, origin=origin, **training_settings("device")),
+        call=call("bundle", run=main_run, origin=origin, caveat=caveat, **training_settings("device")),
         files=named_files(),
     shell:
         JOB

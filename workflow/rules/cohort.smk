@@ -1,6 +1,7 @@
 # Who is in the study. Every later job is planned from this one checkpoint.
 from neurokan.cohort.listing import images_root
-from planning.records import read_current
+from planning.records import read_cohort
+from planning.unfinished import force_unfinished
 
 PHANTOM_TABLE = "phantom/scans.tsv"
 PHANTOM_IMAGES = "phantom/scans" if settings["phantom"]["layout"] == "adni" else PHANTOM_TABLE
@@ -18,14 +19,13 @@ rule phantom:
     conda:
         ENVIRONMENT
     threads: 4
+    resources:
+        **needs(mb=1000 + 700 * min(4, ALL_CORES), seconds=5 + 3 * settings["phantom"]["subjects_per_class"]),
     params:
         call=call("phantom", settings=settings["phantom"]),
         files=named_files(with_threads=True),
     shell:
         JOB
-
-
-progress.expect("phantom", seconds=5 + 3 * settings["phantom"]["subjects_per_class"])
 
 
 def cohort_sources():
@@ -37,10 +37,15 @@ def cohort_sources():
         sys.exit(str(error))
 
 
+def cohort_inputs(wildcards):
+    force_unfinished(workflow)  # every plan passes through here
+    return [] if settings["images"] else rules.phantom.output
+
+
 checkpoint index_cohort:
     """Reading the cohort"""
     input:
-        [] if settings["images"] else rules.phantom.output,
+        cohort_inputs,
     output:
         index_file="work/index.json",
         described="work/cohort.json",
@@ -51,6 +56,9 @@ checkpoint index_cohort:
         "logs/cohort.log",
     conda:
         ENVIRONMENT
+    localrule: True
+    resources:
+        **needs(mb=2000, seconds=3),
     params:
         call=call(
             "cohort",
@@ -59,7 +67,7 @@ checkpoint index_cohort:
             leave_out=settings["training"]["leave_out"],
             to_train=not BUNDLE,
         ),
-        sources=cohort_sources(),
+        sources=PLANNING and cohort_sources(),
         files=named_files(images=IMAGES, clinical=settings["clinical"], splits=settings["training"]["splits"]),
     shell:
         JOB
@@ -72,4 +80,4 @@ rule cohort:
 
 
 def cohort_index():
-    return read_current(checkpoints.index_cohort.get().output.described)
+    return read_cohort((checkpoints.index_cohort.get() if PLANNING else rules.index_cohort).output.described)

@@ -17,15 +17,14 @@ rule saliency:
         "logs/saliency/{experiment}/{task}/fold-{fold}.log",
     conda:
         ENVIRONMENT
-    threads: workflow.cores or 1
+    threads: ALL_CORES
+    resources:
+        **needs(mb=training_mb, seconds=lambda wildcards: pass_seconds(wildcards, 0.3 * tested_images(wildcards)), gpu=True),
     params:
         call=call("saliency", fold=lambda wildcards: fold_of(**wildcards), **training_settings("device")),
         files=named_files(),
     shell:
         JOB
-
-
-progress.expect("saliency", seconds=lambda job: fold_seconds(job, trained=False))
 
 
 rule rank_regions:
@@ -41,6 +40,8 @@ rule rank_regions:
         "logs/rank_regions/{experiment}/{task}.log",
     conda:
         ENVIRONMENT
+    resources:
+        **needs(mb=per_scan(2000, 1), seconds=per_scan(10, 0.1)),
     params:
         call=call(
             "rank_regions",
@@ -53,9 +54,6 @@ rule rank_regions:
         JOB
 
 
-progress.expect("rank_regions", seconds=10)
-
-
 rule regions:
     """Ranking regions"""
     input:
@@ -66,6 +64,9 @@ rule regions:
         "logs/regions.log",
     conda:
         ENVIRONMENT
+    localrule: True
+    resources:
+        **needs(mb=400, seconds=1),
     params:
         call=call("regions", folders=of_every_run(REGION_FOLDER, only=[MPF_KANSC])),
         files=named_files(),
@@ -85,6 +86,8 @@ rule examples:
         "logs/examples/{experiment}/{task}.log",
     conda:
         ENVIRONMENT
+    resources:
+        **needs(mb=2500, seconds=8),
     params:
         call=call("examples", run=lambda wildcards: run_of(**wildcards)),
         files=named_files(),

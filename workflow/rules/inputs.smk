@@ -17,6 +17,9 @@ rule split:
         "logs/split.log",
     conda:
         ENVIRONMENT
+    localrule: True
+    resources:
+        **needs(mb=per_scan(400, 0.03), seconds=3),
     params:
         call=call(
             "split",
@@ -41,6 +44,8 @@ rule stack_volumes:
     conda:
         ENVIRONMENT
     threads: 8
+    resources:
+        **needs(mb=2000, seconds=per_scan(3, 0.2)),
     params:
         call=call("stack_volumes", **training_settings("voxel_mm", "scaling")),
         files=named_files(with_threads=True),
@@ -61,6 +66,8 @@ rule stack_slices:
         "logs/stack_slices.log",
     conda:
         ENVIRONMENT
+    resources:
+        **needs(mb=per_scan(800, 0.03), seconds=lambda _: 3 + slices_in_all() * 0.01),
     params:
         call=call(
             "stack_slices",
@@ -85,7 +92,7 @@ rule fetch_backbone:
     conda:
         ENVIRONMENT
     resources:
-        mem_mb=2500,
+        **needs(mb=2500, seconds=10),
     params:
         call=call("fetch_backbone", name=lambda wildcards: wildcards.backbone),
         content=lambda wildcards: BACKBONES_FOLDER and backbone_digest(Path(BACKBONES_FOLDER), wildcards.backbone),

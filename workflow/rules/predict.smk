@@ -34,13 +34,12 @@ rule predict:
         "logs/predict.log",
     conda:
         ENVIRONMENT
-    threads: workflow.cores or 1
+    threads: ALL_CORES
+    resources:
+        **needs(mb=6000, seconds=lambda _: 8 + len(cohort_index()["scans"]) * (0.3 if cohort_index()["slices"] else 8), gpu=True),
     params:
         call=call("predict", tasks=settings["tasks"], device=settings["training"]["device"]),
         content=[weights_digest(Path(BUNDLE)), *ATLAS_DIGESTS],
         files=named_files(bundle=BUNDLE, root=lambda _: images_root(IMAGES), **ATLAS),
     shell:
         JOB
-
-
-progress.expect("predict", seconds=lambda _: 8 + len(cohort_index()["scans"]) * (0.3 if cohort_index()["slices"] else 8))

@@ -35,7 +35,7 @@ def candidates(wildcards):
 
 
 def scan_digest(wildcards):
-    return [source_digest(source, images_root(IMAGES)) for source in candidates(wildcards)]
+    return PLANNING and [source_digest(source, images_root(IMAGES)) for source in candidates(wildcards)]
 
 
 def scan_call(script, **arguments):
@@ -49,9 +49,10 @@ def scan_files(**others):
 
 # Either engine's extraction job is set up by these.
 EXTRACTION_ENVIRONMENT = str(ROOT / "envs/hd-bet.yaml") if HD_BET else ENVIRONMENT
-EXTRACTION_MB = 8000 if HD_BET else 1600
-EXTRACTION_THREADS = (workflow.cores or 1) if HD_BET else 1  # all, so that no two jobs share a GPU
-EXTRACTION_SECONDS = 120 if HD_BET else 4
+EXTRACTION_NEEDS = {"mb": 8000, "seconds": 120, "gpu": True} if HD_BET else {"mb": 1600, "seconds": 4}
+EXTRACTION_THREADS = ALL_CORES if HD_BET else 1
+# On a cluster a scan's jobs are submitted together, but those around HD-BET's must not hold its GPU.
+HEAD_GROUP, EXTRACTION_GROUP = ("heads", "brains") if HD_BET else ("scans", "scans")
 WEIGHTS = WEIGHTS_LINK if HD_BET else None
 WEIGHTS_RECORD = ["work/hd-bet.json"] * HD_BET
 
@@ -68,6 +69,8 @@ if HD_BET:
         localrule: True
         conda:
             EXTRACTION_ENVIRONMENT
+        resources:
+            **needs(mb=1000, seconds=10),
         params:
             call=call("fetch_weights", named=PREPROCESS["hd_bet_weights"], link=WEIGHTS_LINK),
             content=PREPROCESS["hd_bet_weights"] and weights_digest(Path(PREPROCESS["hd_bet_weights"])),

@@ -13,7 +13,7 @@ def scan_records(wildcards):
         return []
     if TOOLS_UNCHECKED:
         require_tools()
-    for scan in scans:
+    for scan in scans * PLANNING:
         forget_incomplete(*(Path(stage.format(scan=scan)) for stage in STAGES))
     return expand(SCAN_RECORD, scan=scans)
 
@@ -30,10 +30,12 @@ rule qc:
         "logs/qc.log",
     conda:
         ENVIRONMENT
+    resources:
+        **needs(mb=per_scan(500, 0.05), seconds=per_scan(2, 0.005)),
     params:
         call=call("qc", record_pattern=SCAN_RECORD, to_train=not BUNDLE),
         overrules=OVERRULES and listing_digest(Path(OVERRULES)),
-        slices=lambda _: cohort_index()["slices"] and slices_digest(cohort_index()["scans"].values(), images_root(IMAGES)),
+        slices=lambda _: PLANNING and cohort_index()["slices"] and slices_digest(cohort_index()["scans"].values(), images_root(IMAGES)),
         files=named_files(overrules=OVERRULES, root=lambda _: images_root(IMAGES)),
     shell:
         JOB
@@ -56,6 +58,9 @@ rule qc_gate:
         "logs/qc_gate.log",
     conda:
         ENVIRONMENT
+    localrule: True
+    resources:
+        **needs(mb=per_scan(400, 0.02), seconds=2),
     params:
         call=call("qc_gate", **{name: settings["qc"][name] for name in ("max_failed_share", "bias_p")}),
         files=named_files(),

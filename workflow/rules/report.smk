@@ -39,12 +39,11 @@ rule report:
         "logs/report.log",
     conda:
         ENVIRONMENT
+    resources:
+        **needs(mb=per_scan(2000, 0.1), seconds=per_scan(20, 0.01)),
     params:
         call=call("report", runs=runs, settings=reported_settings),
         atlas=ATLAS_DIGESTS,
         files=named_files(**ATLAS),
     shell:
         JOB
-
-
-progress.expect("report", seconds=20)

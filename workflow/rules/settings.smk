@@ -4,11 +4,12 @@ from neurokan.config.folders import with_absolute_paths
 from neurokan.config.resolve import resolve
 from neurokan.errors import InputError
 from planning.digests import listing_digest
+from planning.history import current_run
 
 if workflow.overwrite_workdir:  # --directory
     config["out"] = str(Path.cwd())
 try:
-    settings = with_bundles_settings(with_absolute_paths(resolve(config)))
+    settings = with_bundles_settings(with_absolute_paths(resolve(config))) if PLANNING else current_run()["settings"]
 except InputError as error:
     sys.exit(str(error))
 

@@ -1,7 +1,6 @@
 # One job for each fold of each experiment, and the metrics.
 from neurokan.config.experiments import SHARED
-from planning.digests import network_digest
-from planning.estimates import slice_seconds, training_seconds
+from planning.digests import code_digest, network_digest
 
 
 def named(baselines):
@@ -52,30 +51,19 @@ rule train:
         experiment=named(baselines=False),
     conda:
         ENVIRONMENT
-    # Taking every core also keeps two folds from sharing a GPU.
-    threads: workflow.cores or 1
+    threads: ALL_CORES
+    resources:
+        **needs(mb=training_mb, seconds=training_seconds, gpu=True),
     params:
         call=call("train", fold=lambda wildcards: fold_of(**wildcards), recipe=recipe, sources=sources),
         network=lambda wildcards: network_digest(experiment_of(wildcards)),
-        files=named_files(folder=lambda wildcards: experiment_of(wildcards)["folder"], pretrained=pretrained),
+        files=named_files(
+            folder=lambda wildcards: experiment_of(wildcards)["folder"],
+            pretrained=pretrained,
+            code=lambda wildcards: code_digest("train") + network_digest(experiment_of(wildcards)),
+        ),
     shell:
         JOB
-
-
-def fold_seconds(job, trained):
-    """For a pass over the fold's test scans, or for training on its others."""
-    index, own = cohort_index(), experiment_of(job.wildcards)
-    classes = index["tasks"][job.wildcards.task]["class_of"]
-    scans = sum(index["labels"][scan["subject"]] in classes for scan in index["scans"].values())
-    tested = scans / (5 if split_by_image() else folds_in_a_repeat(job.wildcards.task))
-    passes = (scans - tested) * own["training"]["epochs"] if trained else 0.3 * tested
-    if own["slices"]:
-        return slice_seconds(passes * (1 if index["slices"] else SLICES["count"]), SLICES["size"], TRAINING, job.threads)
-    record = Path(SCAN_RECORD.format(scan=next(iter(index["scans"]))))
-    return training_seconds(passes * len(own["model"]["planes"]) / 3, record, TRAINING, job.threads)
-
-
-progress.expect("train", seconds=lambda job: fold_seconds(job, trained=True))
 
 
 rule voxel_kernel:
@@ -88,6 +76,8 @@ rule voxel_kernel:
         "logs/voxel_kernel.log",
     conda:
         ENVIRONMENT
+    resources:
+        **needs(mb=per_scan(1000, 1), seconds=per_scan(2, 0.1)),
     params:
         call=call("voxel_kernel"),
         files=named_files(),
@@ -115,6 +105,10 @@ rule baseline:
         experiment=named(baselines=True),
     conda:
         ENVIRONMENT
+    group:
+        "baselines"
+    resources:
+        **needs(mb=per_scan(1000, 1), seconds=per_scan(3, 0.005)),
     params:
         call=call(
             "baseline",
@@ -141,6 +135,8 @@ rule metrics:
         "logs/metrics.log",
     conda:
         ENVIRONMENT
+    resources:
+        **needs(mb=per_scan(1000, 0.1), seconds=per_scan(3, 0.01)),
     params:
         call=call("metrics", runs=runs, caveat=caveat),
         files=named_files(),
@@ -159,6 +155,8 @@ rule slice_metrics:
         "logs/slice_metrics.log",
     conda:
         ENVIRONMENT
+    resources:
+        **needs(mb=per_scan(1000, 0.1), seconds=per_scan(3, 0.01)),
     params:
         call=call("slice_metrics", runs=runs, caveat=caveat),
         files=named_files(),

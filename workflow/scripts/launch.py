@@ -1,5 +1,6 @@
-"""Run one job: `launch.py CALL FILES` calls `main` of the script that CALL names. Both are JSON."""
+"""Run one job. Standard input has two lines of JSON: the script to call, and the files for its `main`."""
 
+import faulthandler
 import gc
 import json
 import logging
@@ -9,9 +10,12 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
+from planning.lock import exit_with_run
 from planning.package import EXPLAINED, SCRIPTS, import_neurokan
 
 if __name__ == "__main__":
+    exit_with_run()
+    faulthandler.enable()  # so that a log without a traceback means a kill
     gc.disable()  # imports make no garbage, and collecting through them slows a short job
     import_neurokan()
     from pydantic import validate_call
@@ -22,7 +26,7 @@ if __name__ == "__main__":
     os.environ["ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"] = os.environ.get("OMP_NUM_THREADS", "1")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("neurokan").setLevel(logging.INFO)
-    call, files = map(json.loads, sys.argv[1:])
+    call, files = map(json.loads, sys.stdin)
     main = runpy.run_path(str(SCRIPTS / f"{call['script']}.py"))["main"]
     gc.freeze()
     gc.enable()

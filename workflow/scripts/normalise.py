@@ -8,9 +8,9 @@ from neurokan.preprocess.records import recording
 from neurokan.space.volume import load_volume
 
 
-def main(scan: str, derivatives: Path, earlier: Path, record: Path) -> None:
+def main(scan: str, derivatives: Path, correct_bias: bool, earlier: Path, record: Path) -> None:
     files = Derivatives(derivatives, scan)
     with recording(record, *files.in_template_space()) as result:
-        brain = normalise(load_volume(result.follow(earlier)), load_volume(files.mask))
+        brain = normalise(load_volume(result.follow(earlier)), load_volume(files.mask), correct_bias)
         scores = extracted_scores(brain.volume, brain.to_template)
         cache_volume(brain.volume, brain.to_template, scores, files, result)

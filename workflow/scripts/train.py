@@ -15,5 +15,6 @@ def main(
     sources: list[Fold],
     folder: Path | None,
     pretrained: dict[str, Path],
+    code: str,
 ) -> None:
-    train_fold(fold, read_stack(stack), read_tsv(splits), recipe, sources, folder, pretrained)
+    train_fold(fold, read_stack(stack), read_tsv(splits), recipe, sources, folder, pretrained, code)

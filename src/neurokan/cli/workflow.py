@@ -43,8 +43,12 @@ def run_stage(
         sys.exit(2)
     command = [sys.executable, "-m", "snakemake", "all" if stage == "run" else stage]
     command += ["--snakefile", str(_ROOT / "Snakefile"), "--directory", config["out"]]
-    command += ["--configfile", str(config_file), "--replace-workflow-config", "--cores", "all", *passed]
-    os.execv(sys.executable, command)
+    command += ["--configfile", str(config_file), "--replace-workflow-config"]
+    if config["slurm"]["partition"]:
+        command += ["--profile", str(_ROOT / "profiles/slurm")]
+    elif not any(option.startswith(("--profile", "--workflow-profile")) for option in passed):
+        command += ["--cores", "all"]
+    os.execv(sys.executable, [*command, *passed])
 
 
 def _beat_experiments(config: Config, sets: list[str]) -> None:

@@ -8,6 +8,7 @@ from neurokan.config.resolve import Config, resolve
 from neurokan.errors import InputError
 from neurokan.files import read_json
 
+PREPROCESSING = ("engine", "extractor", "correct_bias")  # the settings that a card holds
 PREDICTING = "work/predicting"  # marks an output folder
 
 
@@ -26,7 +27,7 @@ def with_bundles_settings(config: Config) -> Config:
         )
     card = read_card(Path(folder))
     try:
-        preprocess = {name: card["preprocessing"][name] for name in ("engine", "extractor")}
+        preprocess = {name: card["preprocessing"][name] for name in PREPROCESSING}
         # The user may add their own names for the model's classes.
         added = {
             label: of for label, of in config["tasks"].get(card["task"], {}).items() if of in card["classes"]

@@ -23,9 +23,10 @@ _INPUTS = (
     "predict.model",
     "training.splits",
 )
-_WRITTEN = (
-    "cohort logs preprocessed runs work breakdowns.tsv differences.tsv metrics.tsv regions.tsv splits.tsv "
-    "slice_metrics.tsv laterality.tsv correlations.tsv predictions.tsv report-files pages"
+WRITTEN = (
+    *("cohort", "logs", "preprocessed", "runs", "work", "report-files", "pages"),
+    *("breakdowns.tsv", "differences.tsv", "metrics.tsv", "regions.tsv", "splits.tsv", "slice_metrics.tsv"),
+    *("laterality.tsv", "correlations.tsv", "predictions.tsv"),
 )
 
 
@@ -61,5 +62,5 @@ def with_absolute_paths(config: dict[str, Any]) -> dict[str, Any]:
 
 def refuse_if_written(source: Path, out: Path) -> None:
     real = source.resolve()
-    if any(real.is_relative_to(out / name) for name in _WRITTEN.split()):
+    if any(real.is_relative_to(out / name) for name in WRITTEN):
         raise InputError(f"The input {source} is where this run writes. Move it, or choose another `out`.")

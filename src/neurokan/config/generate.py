@@ -18,6 +18,7 @@ _MAPPINGS = ("tasks", "recipes", "transfer", "experiments")
 _FSL_CHANNEL = "https://fsl.fmrib.ox.ac.uk/fsldownloads/fslconda/public/"
 _FSL_PACKAGES = ["bc", "fsl-avwutils", "fsl-bet2", "fsl-data_standard", "fsl-fast4", "fsl-flirt"]
 _FSL_LIBRARIES = {"fslpy", "nibabel", "nipype", "numpy", "pillow", "pydantic", "scipy"}
+_HOST_ONLY = {"jsonschema", "psutil", "pyyaml", "snakemake", "snakemake-executor-plugin-slurm", "typer"}
 _PAGE = """\
 # Configuration
 
@@ -87,7 +88,7 @@ def _environments(root: Path) -> dict[Path, str]:
     """Dependencies only: jobs import neurokan from the workflow's own folder."""
     project = tomllib.loads((root / "pyproject.toml").read_text())["project"]
     names = {re.split("[<>=]", requirement)[0] for requirement in project["dependencies"]}
-    names -= {"jsonschema", "psutil", "pyyaml", "snakemake", "typer"}  # only the host needs these
+    names -= _HOST_ONLY
     pins = (root / "constraints.txt").read_text().split()
 
     def environment(pip: set[str], channels: list[str], programs: list[str]) -> str:

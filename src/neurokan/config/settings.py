@@ -41,6 +41,8 @@ class Preprocess(_Section):
     """`builtin` and `fsl`, the paper's chain, take raw T1 scans. `none` takes volumes in MNI space."""
     extractor: Literal["deepbet", "hd-bet"] = "deepbet"
     """What extracts the brain, in either engine. `hd-bet` is the paper's, and takes minutes without a GPU."""
+    correct_bias: bool = True
+    """Even out the brightness across the brain, with N4 or FAST. Scans already corrected need none."""
     hd_bet_weights: str | None = None
     """A folder with HD-BET's unpacked weights. Without one, they are downloaded once."""
 
@@ -160,6 +162,15 @@ class Predict(_Section):
     """A bundle, `models/TASK` of a study. With one, the images are predicted and nothing is trained."""
 
 
+class Slurm(_Section):
+    account: str | None = None
+    """The account that jobs are charged to; by default your usual one."""
+    partition: str | None = None
+    """Where jobs run. With one, `neurokan` submits them; `snakemake` does with `--profile profiles/slurm`."""
+    gpu_partition: str | None = None
+    """Where networks and HD-BET run, on one GPU each. Without one, they run on CPUs."""
+
+
 class Phantom(_Section):
     subjects_per_class: int = Field(default=0, ge=0)
     """With no `images`, generate this many synthetic subjects for each label."""
@@ -213,4 +224,5 @@ class Settings(_Section):
     """What runs beside the main model: a `network`, or overrides of its settings. `null` is off."""
     explain: Explain = Explain()
     predict: Predict = Predict()
+    slurm: Slurm = Slurm()
     phantom: Phantom = Phantom()

@@ -72,10 +72,7 @@ def write_bundle(
         stored(folder / f"fold-{fold.number}.safetensors", fold.weights.read_bytes()) for fold in run.folds
     ]
     mean = None if run.slices else save({"mean": controls_mean(stack, seen).half()})
-    own, about = (
-        metrics[(metrics["experiment"] == run.experiment) & (metrics["task"] == run.task)],
-        read_json(run.folds[0].about),
-    )
+    about = read_json(run.folds[0].about)
     rows = list(stack.rows(dict.fromkeys(seen[unit], 0), unit))
     card = Card(
         neurokan=__version__,
@@ -97,9 +94,9 @@ def write_bundle(
         .to_dict(),
         validation={
             row.metric: Figure(value=row.value, low=row.low, high=row.high)
-            for row in own.dropna(subset="value").itertuples()
+            for row in metrics.dropna(subset="value").itertuples()
         },
-        caveat=own["caveat"].iloc[0] if "caveat" in own else "",
+        caveat=metrics["caveat"].iloc[0] if "caveat" in metrics else "",
         synthetic=bool((trained["synthetic"] == "true").any()),
         usual_slices=usual_slices(stack.data[row] for row in rows) if run.slices else None,
         trained_on=sorted({*trained["source_sha256"], *trained["sha256"]} - {""}),

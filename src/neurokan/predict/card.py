@@ -10,6 +10,7 @@ from neurokan.config.folders import FORMAT_VERSION
 class Preparation(BaseModel):
     engine: str
     extractor: str
+    correct_bias: bool
     voxel_mm: float | None = Field(gt=0)
     scaling: Literal["percentile", "maximum"]
 

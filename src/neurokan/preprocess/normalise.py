@@ -17,7 +17,7 @@ class Normalised:
     to_template: Array
 
 
-def normalise(head: Volume, mask: Volume) -> Normalised:
+def normalise(head: Volume, mask: Volume, correct_bias: bool = True) -> Normalised:
     """`head` is the scan, or any box of it that holds the brain."""
     mask = mask.placed_on(head.grid)
     to_template = register(head.with_data(np.where(mask.data, head.data, 0)))
@@ -25,4 +25,4 @@ def normalise(head: Volume, mask: Volume) -> Normalised:
     # The only interpolation between the scan and the cached volume.
     moved = head.resampled(CROP, to_grid_world=to_template)
     moved = moved.with_data(np.where(inside, np.maximum(moved.data, 0), 0))
-    return Normalised(moved.with_data(moved.data / bias_field(moved)), to_template)
+    return Normalised(moved.with_data(moved.data / bias_field(moved)) if correct_bias else moved, to_template)

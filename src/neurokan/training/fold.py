@@ -1,6 +1,6 @@
 """Train one fold of a network, and predict its held-out subjects."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +10,9 @@ from torch import nn
 
 from neurokan.files import atomic, read_json, write_json
 from neurokan.models import MPFKANSC, KARNet
+from neurokan.space.volume import Array
 from neurokan.tables import write_tsv
+from neurokan.training.checkpoint import Checkpoint
 from neurokan.training.hardware import choose_device, describe
 from neurokan.training.loop import fit, fit_pca, predict
 from neurokan.training.networks import Recipe, build_network, require_logits
@@ -28,8 +30,12 @@ def train_fold(
     sources: list[Fold] | None = None,
     folder: Path | None = None,
     pretrained: Mapping[str, Path] = {},
+    code: str = "",
 ) -> None:
-    """`sources` are another task's folds, of which the best is the start. `folder` holds a user's network."""
+    """`sources` are another task's folds, of which the best is the start. `folder` holds a user's network.
+
+    `code` is a digest of what trains, so that no checkpoint of other code is taken up.
+    """
     settings = recipe.training.model_copy(update={"seed": recipe.training.seed + fold.repeat(splits) - 1})
     device, unit = choose_device(settings.device), split_unit(splits)
 
@@ -52,7 +58,19 @@ def train_fold(
         settings = settings.model_copy(update={"learning_rate": rate})
     elif isinstance(model, KARNet):
         fit_pca(model, train, settings)
-    history = fit(model, train, scans("validation"), settings)
+
+    def origin() -> Iterator[bytes | Array]:
+        yield f"{code} {recipe.model_dump_json()} {settings.seed} {fold.classes} {stack.grid.shape}".encode()
+        yield from (
+            path.read_bytes() for path in [*pretrained.values(), *([source.weights] if source else [])]
+        )
+        for role in ("train", "validation"):
+            targets = stack.rows(fold.targets(splits, role, unit), unit)
+            yield f"{role} {list(targets.values())}".encode()
+            yield from (stack.data[row] for row in targets)
+
+    checkpoint = Checkpoint(fold.folder / "checkpoint.pt", origin())
+    history = fit(model, train, scans("validation"), settings, checkpoint)
 
     test = scans("test")
     logits = predict(model, test, settings.batch_size).reshape(len(test), len(fold.classes))
@@ -63,6 +81,7 @@ def train_fold(
     about = {"classes": fold.classes, "device": describe(device), "torch": torch.__version__}
     start = source and f"{source.task}, fold {source.number}"
     write_json(fold.about, about | {"network": recipe.network, "model": arguments, "started_from": start})
+    checkpoint.remove()
 
 
 def weights_of(model: nn.Module) -> bytes:

@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ from torch.nn import functional as F
 from neurokan.config.settings import Training
 from neurokan.errors import InputError
 from neurokan.models import MPFKANSC, KARNet
+from neurokan.training.checkpoint import Checkpoint
 from neurokan.training.hardware import mixed_precision
 from neurokan.training.networks import logits_and_loss
 from neurokan.training.scans import Scans
@@ -29,7 +31,13 @@ _COLUMNS = (
 log = logging.getLogger(__name__)
 
 
-def fit(model: nn.Module, train: Scans, validation: Scans, settings: Training) -> pd.DataFrame:
+def fit(
+    model: nn.Module,
+    train: Scans,
+    validation: Scans,
+    settings: Training,
+    checkpoint: Checkpoint | None = None,
+) -> pd.DataFrame:
     """Train `model`, leave it at the chosen epoch, and return the history.
 
     That epoch has the least validation loss among those with the constraint at its full weight.
@@ -40,9 +48,13 @@ def fit(model: nn.Module, train: Scans, validation: Scans, settings: Training) -
     full_weight = settings.constraint_weight * isinstance(model, MPFKANSC)
     optimiser, schedule = _optimiser(model, settings)
     torch.backends.cudnn.benchmark = True
-    history, done = [], 0
-    best_loss, best_epoch, best_state = math.inf, 0, {}
-    for epoch in range(1, settings.epochs + 1):
+    history: list[tuple[float, ...]] = []
+    done, best_loss, best_epoch, best_state = 0, math.inf, 0, {}
+    if saved := checkpoint and checkpoint.load():
+        _restore(saved, model, optimiser, rng)
+        history, done, best_loss, best_epoch, best_state = saved["progress"]
+        log.info("Going on after epoch %d.", len(history))
+    for epoch in range(len(history) + 1, settings.epochs + 1):
         ramp = constraint_ramp(epoch, settings.epochs, settings.constraint_ramp)
         constraint_weight = ramp * full_weight
         model.train()
@@ -76,10 +88,30 @@ def fit(model: nn.Module, train: Scans, validation: Scans, settings: Training) -
             best_loss, best_epoch, best_state = validation_loss, epoch, copy.deepcopy(model.state_dict())
         losses, accuracies = (train_loss, validation_loss), (train_accuracy, validation_accuracy)
         history.append((epoch, *losses, *accuracies, constraint_weight, seconds, scans))
+        if checkpoint:
+            progress = history, done, best_loss, best_epoch, best_state
+            checkpoint.save(_state(model, optimiser, rng) | {"progress": progress})
     model.load_state_dict(best_state)
     _settle(model, train, settings, _SCANS_TO_FINISH)
     table = pd.DataFrame(history, columns=_COLUMNS.split())
     return table.assign(chosen=np.where(table["epoch"] == best_epoch, "true", "false"))
+
+
+def _state(model: nn.Module, optimiser: torch.optim.Optimizer, rng: np.random.Generator) -> dict[str, Any]:
+    on_gpu = torch.cuda.get_rng_state() if torch.cuda.is_initialized() else None
+    random = {"numpy": rng.bit_generator.state, "cpu": torch.get_rng_state(), "gpu": on_gpu}
+    return {"model": model.state_dict(), "optimiser": optimiser.state_dict()} | random
+
+
+def _restore(
+    saved: dict[str, Any], model: nn.Module, optimiser: torch.optim.Optimizer, rng: np.random.Generator
+) -> None:
+    model.load_state_dict(saved["model"])
+    optimiser.load_state_dict(saved["optimiser"])
+    rng.bit_generator.state = saved["numpy"]
+    torch.set_rng_state(saved["cpu"])
+    if saved["gpu"] is not None and torch.cuda.is_initialized():
+        torch.cuda.set_rng_state(saved["gpu"])
 
 
 def fit_pca(model: KARNet, train: Scans, settings: Training) -> None:

@@ -13,8 +13,10 @@ rule extract_brain:
     conda:
         EXTRACTION_ENVIRONMENT
     threads: EXTRACTION_THREADS
+    group:
+        EXTRACTION_GROUP
     resources:
-        mem_mb=EXTRACTION_MB,
+        **needs(**EXTRACTION_NEEDS),
     params:
         call=scan_call("extract_brain", weights=WEIGHTS),
         source=scan_digest,
@@ -33,14 +35,12 @@ rule normalise:
         "logs/normalise/{scan}.log",
     conda:
         ENVIRONMENT
+    group:
+        "scans"
     resources:
-        mem_mb=600,
+        **needs(mb=600, seconds=4),
     params:
-        call=scan_call("normalise"),
+        call=scan_call("normalise", correct_bias=PREPROCESS["correct_bias"]),
         files=named_files(),
     shell:
         JOB
-
-
-progress.expect("extract_brain", seconds=EXTRACTION_SECONDS)
-progress.expect("normalise", seconds=4)

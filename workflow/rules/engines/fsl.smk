@@ -5,7 +5,7 @@ FSL_ENVIRONMENT = ENVIRONMENT if installed_fsl() else str(ROOT / "envs/fsl.yaml"
 CONVERTED, NECKLESS, UPRIGHT, REGISTERED, CORRECTED = (
     f"work/fsl/{step}/{{scan}}.json" for step in ("dcm2niix", "robustfov", "fslreorient2std", "flirt", "fast")
 )
-STAGES = [CONVERTED, NECKLESS, UPRIGHT, BRAIN_RECORD, REGISTERED, CORRECTED, SCAN_RECORD]
+STAGES = [CONVERTED, NECKLESS, UPRIGHT, BRAIN_RECORD, REGISTERED, *[CORRECTED] * PREPROCESS["correct_bias"], SCAN_RECORD]
 
 
 rule dcm2niix:
@@ -16,8 +16,10 @@ rule dcm2niix:
         "logs/dcm2niix/{scan}.log",
     conda:
         ENVIRONMENT
+    group:
+        HEAD_GROUP
     resources:
-        mem_mb=1000,
+        **needs(mb=1000, seconds=2),
     params:
         call=call("convert"),
         source=scan_digest,
@@ -36,8 +38,10 @@ rule robustfov:
         "logs/robustfov/{scan}.log",
     conda:
         FSL_ENVIRONMENT
+    group:
+        HEAD_GROUP
     resources:
-        mem_mb=1000,
+        **needs(mb=1000, seconds=6),
     params:
         call=scan_call("robustfov"),
         files=named_files(),
@@ -55,8 +59,10 @@ rule fslreorient2std:
         "logs/fslreorient2std/{scan}.log",
     conda:
         FSL_ENVIRONMENT
+    group:
+        HEAD_GROUP
     resources:
-        mem_mb=1000,
+        **needs(mb=1000, seconds=3),
     params:
         call=call("reorient"),
         files=named_files(),
@@ -76,8 +82,10 @@ rule strip_skull:
     conda:
         EXTRACTION_ENVIRONMENT
     threads: EXTRACTION_THREADS
+    group:
+        EXTRACTION_GROUP
     resources:
-        mem_mb=EXTRACTION_MB,
+        **needs(**EXTRACTION_NEEDS),
     params:
         call=scan_call("strip_skull", weights=WEIGHTS),
         files=named_files(),
@@ -95,8 +103,10 @@ rule flirt:
         "logs/flirt/{scan}.log",
     conda:
         FSL_ENVIRONMENT
+    group:
+        "scans"
     resources:
-        mem_mb=1000,
+        **needs(mb=1000, seconds=35),
     params:
         call=call("flirt"),
         files=named_files(),
@@ -114,8 +124,10 @@ rule fast:
         "logs/fast/{scan}.log",
     conda:
         FSL_ENVIRONMENT
+    group:
+        "scans"
     resources:
-        mem_mb=1500,
+        **needs(mb=1500, seconds=110),
     params:
         call=call("fast"),
         files=named_files(),
@@ -126,23 +138,19 @@ rule fast:
 rule crop:
     """Cropping"""
     input:
-        earlier=CORRECTED,
+        earlier=STAGES[-2],
     output:
         record=SCAN_RECORD,
     log:
         "logs/crop/{scan}.log",
     conda:
         ENVIRONMENT
+    group:
+        "scans"
     resources:
-        mem_mb=600,
+        **needs(mb=600, seconds=2),
     params:
         call=scan_call("crop"),
         files=named_files(),
     shell:
         JOB
-
-
-progress.expect("strip_skull", seconds=EXTRACTION_SECONDS)
-progress.expect("robustfov", seconds=6)
-progress.expect("flirt", seconds=35)
-progress.expect("fast", seconds=110)

@@ -10,14 +10,13 @@ rule take_registered:
         "logs/take_registered/{scan}.log",
     conda:
         ENVIRONMENT
+    group:
+        "scans"
     resources:
-        mem_mb=1000,
+        **needs(mb=1000, seconds=1.5),
     params:
         call=scan_call("take_registered"),
         source=scan_digest,
         files=scan_files(brain_record=lambda wildcards: BRAIN_RECORD.format(**wildcards)),
     shell:
         JOB
-
-
-progress.expect("take_registered", seconds=1.5)
