@@ -131,6 +131,7 @@ def test_a_diverging_loss_is_a_clear_error():
 def test_bf16_is_used_only_where_the_processor_has_it(monkeypatch, native):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
     assert has_native_bf16(CPU) == native
+    torch.manual_seed(0)
     model, volumes = MPFKANSC().eval(), torch.rand(1, 1, 32, 32, 32)
     with mixed_precision(CPU):
         assert model.backbones["axial"](volumes).dtype == (torch.bfloat16 if native else torch.float32)

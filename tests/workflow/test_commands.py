@@ -109,7 +109,8 @@ def test_two_tasks_run_side_by_side_and_a_class_of_one_does_not_stop_them(run, t
 
 def test_the_snakefile_needs_nothing_that_snakemake_does_not_bring(clone):
     absent = ["numpy", "pandas", "torch", "nibabel", "scipy", "typer", "pydicom"]
-    code = f"import sys; sys.modules.update(dict.fromkeys({absent})); from snakemake.cli import main; main()"
+    # Snakemake comes first, since its SLURM plugin needs some of them.
+    code = f"import sys; from snakemake.cli import main; sys.modules.update(dict.fromkeys({absent})); main()"
     command = [sys.executable, "-c", code, "-n", "--configfile", "config/demo.yaml"]
     result = subprocess.run(command, cwd=clone, capture_output=True, text=True, check=False)
     assert "rule phantom:" in result.stdout, result.stderr
