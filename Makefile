@@ -16,12 +16,7 @@ test-slurm: install
 	tests/slurm/one-node $(BIN)/pytest tests/slurm
 
 bench: install
-	@$(BIN)/python -m benchmarks.cohort
-	@$(BIN)/python -m benchmarks.preprocessing
-	@PYTHONPATH=workflow $(BIN)/python -m benchmarks.training
-	@PYTHONPATH=workflow $(BIN)/python -m benchmarks.slices
-	@$(BIN)/python -m benchmarks.predict
-	@$(BIN)/python -m benchmarks.explanations
+	@$(BIN)/python -m benchmarks
 
 generate: install
 	$(BIN)/python -m neurokan.config.generate

@@ -1,25 +1,21 @@
-"""`neurokan cohort` on a generated ADNI download of 2,500 people and 30,000 series, unpacked and zipped.
-
-The argument is the number of slices in a series; real ones have about 170.
-"""
+"""Reading a generated ADNI download with 12 series for each person, unpacked and zipped."""
 
 import io
-import subprocess
 import sys
-import tempfile
-import time
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.timing import Row, through_both, timed
 from neurokan.phantom.adni import HISTORIES, Participant, participant, write_tables
 from neurokan.phantom.dicom import dicom_slices
 from neurokan.space.volume import Volume
 from neurokan.tables import read_tsv
 
-PEOPLE, VISITS, ZIPS = 2500, 3, 10
+VISITS, ZIPS = 3, 10
+SLICES = 10  # in a series; real ones have about 170
 SERIES = ("MPRAGE", "MPRAGE_Repeat", "Localizer", "Sagittal_3D_FLAIR")
 
 
@@ -48,25 +44,16 @@ def write_download(folder: Path, people: list[Participant], slices: int, zipped:
                         (folder / path).write_bytes(content)
 
 
-def main(slices: int = 10) -> None:
-    labels = [*HISTORIES] * (PEOPLE // len(HISTORIES))
-    people = [participant(number, HISTORIES[label], number // 4) for number, label in enumerate(labels)]
-    print(f"neurokan cohort: {PEOPLE} people, {PEOPLE * VISITS * len(SERIES)} series of {slices} slices")
-    print(f"{'':24}{'first run, s':>14}{'second run, s':>15}")
-    for name, zipped in (("folders", False), (f"{ZIPS} zips", True)):
-        with tempfile.TemporaryDirectory() as scratch:
-            images, out, seconds = Path(scratch, "images"), Path(scratch, "out"), []
-            write_download(images, people, slices, zipped)
-            for _ in range(2):
-                started = time.perf_counter()
-                command = [sys.executable, "-m", "neurokan", "cohort", f"--images={images}", f"--out={out}"]
-                subprocess.run(command, check=True, capture_output=True)
-                seconds.append(time.perf_counter() - started)
-            found = read_tsv(out / "cohort/scans.tsv").set_index("subject")["label"].to_dict()
-            if found != {person.subject: label for person, label in zip(people, labels, strict=True)}:
-                sys.exit("The cohort is wrong.")
-        print(f"{name:24}{seconds[0]:14.1f}{seconds[1]:15.1f}", flush=True)
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+def rows(scratch: Path) -> Iterator[Row]:
+    yield Row("--help", "", timed(sys.executable, "-m", "neurokan", "--help").seconds)
+    for count, zipped in ((100, False), (2500, False), (2500, True)):
+        labels, folder = [*HISTORIES] * (count // len(HISTORIES)), scratch / f"{count}-{zipped}"
+        people = [participant(number, HISTORIES[label], number // 4) for number, label in enumerate(labels)]
+        write_download(images := folder / "images", people, SLICES, zipped)
+        own, bare = through_both("cohort", folder, {"images": str(images)})
+        found = read_tsv(folder / "neurokan/cohort/scans.tsv").set_index("subject")["label"].to_dict()
+        if found != {person.subject: label for person, label in zip(people, labels, strict=True)}:
+            sys.exit("The cohort is wrong.")
+        floor = ("", None) if zipped else ("find", timed("find", images).seconds)
+        size = f"{count:,} people, {'zipped' if zipped else 'unpacked'}"
+        yield Row("cohort", size, own.seconds, bare.seconds, *floor)

@@ -1,18 +1,20 @@
 """Time neurokan's training epochs beside those of a plain PyTorch loop."""
 
-import multiprocessing
 import os
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
 import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
+from benchmarks.timing import Row
 from neurokan.training.hardware import choose_device, describe, has_native_bf16
 from planning.allocator import ALLOCATOR
 
@@ -54,20 +56,25 @@ def _measure(epochs: Epochs, files: list[Path]) -> tuple[list[float], float]:
     return epochs(files), torch.cuda.max_memory_reserved() / 1e9
 
 
-def compare(plain: Callable[..., list[float]], ours: Epochs, files: list[Path], noun: str) -> None:
-    contenders: dict[str, Epochs] = {"plain fp32": partial(plain, mixed=False)}
-    if has_native_bf16(DEVICE):
-        contenders["stock mixed precision"] = partial(plain, mixed=True)
-    print(f"{describe(DEVICE)}; {CORES} cores; torch {torch.__version__}; {len(files)} synthetic {noun}s")
-    print(f"{'':24}{'ms a ' + noun:>10}{'× plain':>9}{'first epoch, s':>16}{'GPU GB':>8}")
-    slowest = 0.0
-    for name, epochs in (contenders | {"neurokan": ours}).items():
+def compare(
+    plain: Callable[..., list[float]], ours: Epochs, files: list[Path], feature: str, size: str
+) -> Iterator[Row]:
+    def measure(epochs: Epochs, environment: dict[str, str]) -> tuple[float, float]:
         # The allocator is set when a process starts, so each contender gets its own.
-        os.environ.update(ALLOCATOR if epochs is ours else {})
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        with patch.dict(os.environ, environment), ProcessPoolExecutor(1, get_context("spawn")) as process:
             seconds, gigabytes = process.submit(_measure, epochs, files).result()
-        each = statistics.mean(seconds[1:]) / len(files)
-        slowest = slowest or each
-        print(
-            f"{name:24}{each * 1e3:10.1f}{slowest / each:9.2f}{seconds[0]:16.1f}{gigabytes:8.1f}", flush=True
+        return statistics.mean(seconds[1:]), gigabytes
+
+    seconds, gigabytes = measure(ours, ALLOCATOR)
+    note = describe(DEVICE) + f", {gigabytes:.1f} GB" * bool(gigabytes)
+    for mixed in sorted({False, has_native_bf16(DEVICE)}):
+        baseline, _ = measure(partial(plain, mixed=mixed), {})
+        yield Row(
+            feature,
+            size,
+            seconds,
+            None,
+            "stock mixed precision" if mixed else "plain PyTorch",
+            baseline,
+            note,
         )

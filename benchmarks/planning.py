@@ -1,30 +1,44 @@
-"""What Snakemake itself costs in studies of SCANS raw scans: planning, scheduling, and finding nothing to do.
+"""What Snakemake itself costs in a study of raw scans: planning, and finding nothing to do.
 
 The scans are tiny files and no job is run: each is only recorded as done, over made-up outputs.
 """
 
 import re
 import sys
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.timing import Timing, timed
+from benchmarks.timing import Row, snakemake_arguments, through_both, timed
 from neurokan.files import write_json
 
 _LABELS = ("CN", "AD", "sMCI", "pMCI")
-_SNAKEFILE = Path(__file__).parents[1] / "Snakefile"
-# Snakemake's --touch waits a tenth of a second for each job.
+# Two jobs for each scan, with no settings, resources or digests.
+_BARE = """
+rule all:
+    input: expand("second/{n}", n=range(config["scans"]))
+rule first:
+    output: "first/{n}"
+    shell: "true"
+rule second:
+    input: "first/{n}"
+    output: "second/{n}"
+    shell: "true"
+"""
+# Snakemake's --touch waits a tenth of a second for each job, and takes as many at once as there are cores.
 _TOUCH = (
-    "from snakemake.cli import main; from snakemake.executors import touch; "
-    "touch.Executor.SLEEPING_TIME = 0; main()"
+    "from snakemake import cli, utils; from snakemake.executors import touch; "
+    "touch.Executor.SLEEPING_TIME = 0; utils.available_cpu_count = lambda: 500; cli.main()"
+)
+_AT_ONCE = (
+    "--cores=500 --scheduler-subsample=500 --max-jobs-per-timespan=9999/1s --resources mem_mb=9999999"
 )
 
 
 def write_scans(folder: Path, scans: int) -> Path:
     names = [f"s{number}" for number in range(scans)]
-    folder.mkdir()
+    folder.mkdir(parents=True)
     for name in names:
         (folder / f"{name}.nii").write_text(name)
     table = {"subject": names, "image": [f"{name}.nii" for name in names]}
@@ -45,28 +59,21 @@ def make_up_outputs(out: Path, plan: str) -> None:
             (out / name).touch()
 
 
-def timings(folder: Path, scans: int) -> dict[str, Timing]:
-    images, out = write_scans(folder / "in", scans), folder / "out"
-    options = [f"--images={images}", f"--out={out}"]
-    study = [f"--snakefile={_SNAKEFILE}", "--cores=all", "--config", f"images={images}", f"out={out}"]
-    found = {"reading the cohort": timed("-m", "neurokan", "cohort", *options)}
-    found["planning"] = timed("-m", "neurokan", "run", *options, "--", "--dry-run")
-    make_up_outputs(out, found["planning"].said)
-    found["planning and scheduling every job"] = timed("-c", _TOUCH, "--touch", *study)
-    for program, arguments in (("neurokan", ["run", *options]), ("snakemake", study)):
-        found[f"nothing to do, {program}"] = idle = timed("-m", program, *arguments)
-        if "Nothing to be done" not in idle.said:
-            sys.exit(idle.said)
-    return found
-
-
-def main(*sizes: int) -> None:
-    print(f"{'':36}{'scans':>7}{'s':>8}{'CPU s':>8}{'MB':>7}")
-    for scans in sizes or (1400, 14000):
-        with tempfile.TemporaryDirectory() as scratch:
-            for name, one in timings(Path(scratch), scans).items():
-                print(f"{name:36}{scans:7}{one.seconds:8.1f}{one.cpu_seconds:8.1f}{one.mb:7.0f}", flush=True)
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+def rows(scratch: Path) -> Iterator[Row]:
+    (scratch / "Snakefile").write_text(_BARE)
+    for scans in (1400, 14000):
+        folder, size = scratch / str(scans), f"{scans:,} scans"
+        settings = {"images": str(write_scans(folder / "in", scans))}
+        through_both("cohort", folder, settings, one_out=True)
+        own, bare = through_both("run", folder, settings, "--dry-run", one_out=True)
+        floor = timed(sys.executable, "-m", "snakemake", "-n", "--config", f"scans={scans}", cwd=scratch)
+        yield Row(
+            "planning", size, own.seconds, bare.seconds, "a bare Snakefile", floor.seconds, f"{own.mb:.0f} MB"
+        )
+        make_up_outputs(folder / "neurokan", own.said)
+        arguments = [*snakemake_arguments(folder / "snakemake.json"), *_AT_ONCE.split()]
+        timed(sys.executable, "-c", _TOUCH, "--touch", *arguments, cwd=folder)
+        own, bare = through_both("run", folder, settings, one_out=True)
+        if "Nothing to be done" not in own.said:
+            sys.exit(own.said)
+        yield Row("nothing to do", size, own.seconds, bare.seconds, note=f"{own.mb:.0f} MB")

@@ -1,15 +1,16 @@
-"""CPU seconds a scan: Clinica t1-linear's ANTs commands, the FSL engine and the built-in one, side by side.
+"""Preprocessing, beside Clinica t1-linear's ANTs commands where they are on the PATH.
 
-The arguments are NIfTI heads; without any, two synthetic ones of 1 mm are used. ANTs must be on the PATH
-and FSLDIR set, or their rows are left out.
+`python -m benchmarks.preprocessing HEAD...` gives the CPU seconds, memory and disk for your own NIfTI heads,
+and for the FSL engine too if FSLDIR is set.
 """
 
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -18,6 +19,7 @@ from typing import NamedTuple
 import nibabel as nib
 import numpy as np
 
+from benchmarks.timing import Row, through_both, timed
 from neurokan.phantom.head import make_head, template_head
 from neurokan.space.volume import Grid, save_volume
 from neurokan.tables import read_tsv
@@ -28,6 +30,7 @@ ANTS = (
     " --output [ n4.nii.gz, bias.nii.gz ] &&"
     " antsRegistrationSyNQuick.sh -d 3 -f {template} -r 32 -m n4.nii.gz -n 1 -o out -p d -e 0 -s 26 -t a"
 )
+HAS_ANTS = shutil.which("antsRegistrationSyNQuick.sh")
 ANTS_GRID = Grid((193, 229, 193), nib.affines.from_matvec(np.eye(3), [-96, -132, -78]))
 
 
@@ -41,15 +44,9 @@ class Cost(NamedTuple):
 
 def measure(command: list[str], folder: Path) -> Cost:
     folder.mkdir()
-    one_thread = os.environ | {"ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS": "1"}
-    with tempfile.TemporaryFile("w+") as log:
-        process = subprocess.Popen(command, cwd=folder, env=one_thread, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            log.seek(0)
-            sys.exit(log.read())
+    used = timed(*command, cwd=folder, env=os.environ | {"ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS": "1"})
     disk = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file())
-    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6, disk / 1e6)
+    return Cost(used.cpu_seconds, used.mb / 1e3, disk / 1e6)
 
 
 def ants(heads: list[Path], folder: Path) -> Cost:
@@ -67,14 +64,38 @@ def ants(heads: list[Path], folder: Path) -> Cost:
 def workflow(engine: str, heads: list[Path], folder: Path) -> Cost:
     options = [f"--images={heads[0].parent}", "--out=.", f"--set=preprocess.engine={engine}"]
     cost = measure([sys.executable, "-m", "neurokan", "preprocess", *options], folder / engine)
-    if list(read_tsv(folder / engine / "preprocessed/qc.tsv")["status"]) != ["ok"] * len(heads):
-        sys.exit(f"Not every head passed QC with the engine {engine}, so its time means nothing.")
+    _require_passed(folder / engine)
     return cost
+
+
+def _require_passed(out: Path) -> None:
+    if set(read_tsv(out / "preprocessed/qc.tsv")["status"]) != {"ok"}:
+        sys.exit(f"Not every head passed QC in {out.name}, so its time means nothing.")
+
+
+def write_heads(folder: Path, count: int) -> Path:
+    for number in range(count):
+        save_volume(folder / f"{number}.nii.gz", make_head([count, number], voxel_mm=1).scan)
+    return folder
+
+
+def rows(scratch: Path) -> Iterator[Row]:
+    for count in (2, 12):
+        heads = write_heads(scratch / str(count) / "heads", count)
+        own, bare = through_both("preprocess", heads.parent, {"images": str(heads)})
+        _require_passed(heads.parent / "neurokan")
+        row = Row("preprocess", f"{count} heads of 1 mm", own.seconds, bare.seconds, "Clinica's ANTs")
+        if HAS_ANTS:
+            started = time.perf_counter()
+            ants(sorted(heads.iterdir()), heads.parent)
+            yield row._replace(baseline_seconds=time.perf_counter() - started)
+        else:
+            yield row._replace(note="ANTs is not on the PATH")
 
 
 def main(given: list[Path]) -> None:
     contenders = {
-        "Clinica's ANTs commands": ants if shutil.which("antsRegistrationSyNQuick.sh") else None,
+        "Clinica's ANTs commands": ants if HAS_ANTS else None,
         "engine fsl, with deepbet": partial(workflow, "fsl") if os.environ.get("FSLDIR") else None,
         "engine builtin": partial(workflow, "builtin"),
     }
@@ -82,10 +103,8 @@ def main(given: list[Path]) -> None:
         (images := Path(scratch, "heads")).mkdir()
         for number, path in enumerate(given):
             shutil.copy(path, images / f"{number}{''.join(path.suffixes)}")
-        for seed in range(0 if given else 2):
-            save_volume(images / f"{seed}.nii.gz", make_head(seed, voxel_mm=1).scan)
         heads, peer = sorted(images.iterdir()), 0.0
-        print(f"Preprocessing {len(heads)} {'given' if given else 'synthetic'} heads")
+        print(f"Preprocessing {len(heads)} heads")
         print(f"{'':26}{'CPU s a scan':>13}{'× ANTs':>8}{'peak GB':>9}{'MB a scan':>11}")
         for name, run in contenders.items():
             if not run:
@@ -99,4 +118,4 @@ def main(given: list[Path]) -> None:
 
 
 if __name__ == "__main__":
-    main(list(map(Path, sys.argv[1:])))
+    main(list(map(Path, sys.argv[1:])) or sys.exit(__doc__))

@@ -1,4 +1,4 @@
-"""The jobs that gather over a whole study, on made-up studies of SCANS people with two tasks.
+"""The jobs that gather over a whole study, on made-up studies with two tasks.
 
 The grid is 8 mm, since 14,000 volumes of 1 mm are 138 GB. A job for each fold or task is timed on one.
 """
@@ -11,25 +11,22 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import psutil
 from pydantic_core import to_json
 
 from benchmarks import made_up
 from benchmarks.made_up import SETTINGS, TASKS
+from benchmarks.timing import Row
 from neurokan.config.experiments import MPF_KANSC
 from neurokan.tables import read_tsv
 from neurokan.training.runs import main_runs
 from neurokan.training.stack import read_stack
+from planning.jobs import launcher
 
 VOXEL_MM = 8
-_WORKFLOW = Path(__file__).parents[1] / "workflow"
-sys.path.append(str(_WORKFLOW))
-from planning.jobs import launcher  # noqa: E402
-
 _REGIONS = {name: f"{name}.tsv" for name in ("regions", "laterality", "correlations")}
 _FIGURES = {name: f"{name}.tsv" for name in ("breakdowns", "differences")}
 _INDEX, _QC, _SCANS = "work/index.json", "preprocessed/qc.tsv", "cohort/scans.tsv"
@@ -38,15 +35,6 @@ _REPORT = "report.html"
 
 Job = tuple[str, dict[str, Any]]
 """A script, perhaps with a word after it, and its arguments."""
-
-
-class Row(NamedTuple):
-    job: str
-    scans: int
-    cpu_seconds: float
-    peak_mb: float
-    """Without mapped files, whose pages the system takes back when it needs them."""
-    report_mb: float | None = None
 
 
 def _job(name: str, **arguments: Any) -> Job:
@@ -62,7 +50,7 @@ def jobs(out: Path) -> Iterator[Job]:
     yield _job("split", index_file=_INDEX, qc=_QC, settings=dealing, by_image=False, splits=_SPLITS)
     yield _job("stack_volumes", qc=_QC, voxel_mm=None, scaling="percentile", threads=1, volumes=_VOLUMES)
     made_up.vary_stack(out / _VOLUMES)
-    yield _job("voxel_kernel", volumes=_VOLUMES, kernel=_SMOOTHED)
+    yield _job("smooth_volumes", volumes=_VOLUMES, smoothed=_SMOOTHED)
 
     baselines = {"linear": _SMOOTHED, "covariates": _SCANS}
     runs = [made_up.run_of(out, name, *task) for task in TASKS.items() for name in (MPF_KANSC, *baselines)]
@@ -89,7 +77,10 @@ def jobs(out: Path) -> Iterator[Job]:
 
 
 def measured(out: Path, script: str, arguments: dict[str, Any]) -> tuple[float, float]:
-    """CPU seconds and peak MB of a job on one thread, started as the workflow starts it."""
+    """CPU seconds and peak MB of a job on one thread, started as the workflow starts it.
+
+    Mapped files do not count, as the system takes their pages back when it needs them.
+    """
     command, peak = shlex.split(launcher(in_conda=False)), 0
     environment = os.environ | {"OMP_NUM_THREADS": "1"}
     with tempfile.TemporaryFile("w+") as log:
@@ -107,23 +98,11 @@ def measured(out: Path, script: str, arguments: dict[str, Any]) -> tuple[float, 
     return used.user + used.system, peak / 1e6
 
 
-def rows(out: Path, scans: int, voxel_mm: float = VOXEL_MM) -> list[Row]:
-    """`out` is an empty folder, which gets the study."""
-    made_up.write_preprocessed(out, made_up.write_cohort(out, scans), voxel_mm)
-    found = {name: Row(name, scans, *measured(out, name.split()[0], given)) for name, given in jobs(out)}
-    found["report"] = found["report"]._replace(report_mb=(out / _REPORT).stat().st_size / 1e6)
-    return list(found.values())
-
-
-def main(*sizes: int) -> None:
-    found = []
-    for scans in sizes or (1400, 14000):
-        with tempfile.TemporaryDirectory() as scratch:
-            found += rows(Path(scratch), scans)
-    table = pd.DataFrame(found).set_index(["job", "scans"]).unstack(sort=False)
-    print(f"Synthetic studies on a grid of {VOXEL_MM} mm")
-    print(table.to_string(float_format="{:.1f}".format, na_rep=""))
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+def rows(scratch: Path) -> Iterator[Row]:
+    for scans in (1400, 14000):
+        out = scratch / str(scans)
+        made_up.write_preprocessed(out, made_up.write_cohort(out, scans), VOXEL_MM)
+        for name, given in jobs(out):
+            seconds, mb = measured(out, name.split()[0], given)
+            size = f"; the file has {(out / _REPORT).stat().st_size / 1e6:.1f} MB" if name == "report" else ""
+            yield Row(f"job {name}", f"{scans:,} scans of {VOXEL_MM} mm", seconds, note=f"{mb:.0f} MB{size}")

@@ -1,6 +1,6 @@
 """Whole epochs of KARNet at 224×224 and batch 64, loading and augmentation included, side by side."""
 
-import tempfile
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from torch.nn import functional as F
 from torchvision import transforms
 
 from benchmarks.epochs import DEVICE, EPOCHS, compare, plain_epochs
+from benchmarks.timing import Row
 from neurokan.cohort.pixels import read_pixels, stretched
 from neurokan.cohort.source import Place
 from neurokan.config.settings import Settings, Training
@@ -72,6 +73,11 @@ def write_slices(folder: Path) -> list[Path]:
     return files
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        compare(torchvision_epochs, neurokan_epochs, write_slices(Path(scratch)), "slice")
+def rows(scratch: Path) -> Iterator[Row]:
+    return compare(
+        torchvision_epochs,
+        neurokan_epochs,
+        write_slices(scratch),
+        "an epoch of KARNet",
+        f"{SLICES} slices of {SIZE} px",
+    )

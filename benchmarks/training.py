@@ -1,6 +1,6 @@
 """Whole training epochs at 160×192×160 and batch 3, loading and augmentation included, side by side."""
 
-import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 import nibabel as nib
@@ -11,6 +11,7 @@ from torch.utils.data import Dataset
 
 from benchmarks.epochs import CORES, DEVICE, EPOCHS, compare, plain_epochs
 from benchmarks.plain import PlainMPFKANSC
+from benchmarks.timing import Row
 from neurokan.config.settings import Training
 from neurokan.models.mpf_kansc import MPFKANSC, hybrid_loss
 from neurokan.space.template import CROP
@@ -69,6 +70,11 @@ def write_volumes(folder: Path) -> list[Path]:
     return files
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        compare(nifti_epochs, neurokan_epochs, write_volumes(Path(scratch)), "scan")
+def rows(scratch: Path) -> Iterator[Row]:
+    return compare(
+        nifti_epochs,
+        neurokan_epochs,
+        write_volumes(scratch),
+        "an epoch of MPF-KANSC",
+        f"{SCANS} scans of 1 mm",
+    )

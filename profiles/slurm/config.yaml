@@ -17,4 +17,3 @@ group-components:
 # sacct hangs where a cluster keeps no accounts.
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 20
-slurm-logdir: logs/slurm

@@ -12,7 +12,7 @@ from samples import registered_volume
 
 REGIONS = {"rank_regions": 1, "regions": 1, "report": 1}
 TRAINING = {"train": 2, "saliency": 2, "metrics": 1, "bundle": 1} | REGIONS
-COHORT = {"qc_gate": 1, "split": 1, "stack_volumes": 1, "voxel_kernel": 1, "baseline": 2} | TRAINING
+COHORT = {"qc_gate": 1, "split": 1, "stack_volumes": 1, "smooth_volumes": 1, "baseline": 2} | TRAINING
 
 
 def edit(study, module, addition="\n# edited\n"):
@@ -45,6 +45,10 @@ def test_an_edit_runs_what_uses_that_code(copied, module, jobs):
 
 def test_a_training_setting_runs_training_onward(copied):
     assert copied.planned(training={"epochs": 3}) == TRAINING
+
+
+def test_a_gate_that_still_lets_the_study_through_runs_alone(copied):
+    assert copied.planned(qc={"max_failed_share": 0.5}) == {"qc_gate": 1}
 
 
 def test_an_added_experiment_runs_alone_to_its_scores(copied):

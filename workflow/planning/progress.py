@@ -47,6 +47,7 @@ class Progress:
         self._began = 0.0
         self._failures: dict[int, str] = {}  # until a retry succeeds
         self._stopped_by = ""
+        self._warnings: set[str] = set()
         self._lock = threading.RLock()
         self._stop = threading.Event()
         self._ticker = threading.Thread(target=self._tick, daemon=True)
@@ -111,7 +112,9 @@ class Progress:
         if output.verbose or output.printshellcmds:
             return True
         if record.levelno >= logging.WARNING:
-            return not (self._stopped_by or self._failures or "CalledProcessError" in str(record.msg))
+            repeated = (warning := str(record.msg)) in self._warnings
+            self._warnings.add(warning)
+            return not (repeated or self._stopped_by or self._failures or "CalledProcessError" in warning)
         return not (self._began or event or str(record.msg).startswith(_CHATTER))
 
     def _plan(self) -> None:

@@ -49,7 +49,7 @@ rule bundle:
     threads: ALL_CORES
     resources:
         **needs(
-            mb=lambda wildcards: training_mb(main_of(wildcards)),
+            mb=lambda wildcards: explaining_mb(main_of(wildcards)),
             seconds=lambda wildcards: pass_seconds(main_of(wildcards), 0.2 * task_images(main_of(wildcards))),
             gpu=True,
         ),

@@ -19,7 +19,7 @@ rule saliency:
         ENVIRONMENT
     threads: ALL_CORES
     resources:
-        **needs(mb=training_mb, seconds=lambda wildcards: pass_seconds(wildcards, 0.3 * tested_images(wildcards)), gpu=True),
+        **needs(mb=explaining_mb, seconds=lambda wildcards: pass_seconds(wildcards, 0.5 * tested_images(wildcards)), gpu=True),
     params:
         call=call("saliency", fold=lambda wildcards: fold_of(**wildcards), **training_settings("device")),
         files=named_files(),
@@ -41,7 +41,7 @@ rule rank_regions:
     conda:
         ENVIRONMENT
     resources:
-        **needs(mb=per_scan(2000, 1), seconds=per_scan(10, 0.1)),
+        **needs(mb=1200, seconds=per_scan(10, 0.004)),
     params:
         call=call(
             "rank_regions",
@@ -66,7 +66,7 @@ rule regions:
         ENVIRONMENT
     localrule: True
     resources:
-        **needs(mb=400, seconds=1),
+        **needs(mb=200, seconds=1),
     params:
         call=call("regions", folders=of_every_run(REGION_FOLDER, only=[MPF_KANSC])),
         files=named_files(),
@@ -87,7 +87,7 @@ rule examples:
     conda:
         ENVIRONMENT
     resources:
-        **needs(mb=2500, seconds=8),
+        **needs(mb=1200, seconds=7),
     params:
         call=call("examples", run=lambda wildcards: run_of(**wildcards)),
         files=named_files(),

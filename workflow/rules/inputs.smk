@@ -1,6 +1,7 @@
 # What training reads: the splits, the caches of volumes and of slices, and pretrained weights.
 from planning.digests import backbone_digest
 
+GATE = ancient(rules.qc_gate.output.passed)  # waited for, but passing it anew changes nothing
 SLICES = settings["slices"]
 PRETRAINED = "work/pretrained/{backbone}.safetensors"
 
@@ -8,7 +9,7 @@ PRETRAINED = "work/pretrained/{backbone}.safetensors"
 rule split:
     """Splitting subjects"""
     input:
-        rules.qc_gate.output,
+        GATE,
         index_file=rules.index_cohort.output.index_file,
         qc=rules.qc.output.table,
     output:
@@ -19,7 +20,7 @@ rule split:
         ENVIRONMENT
     localrule: True
     resources:
-        **needs(mb=per_scan(400, 0.03), seconds=3),
+        **needs(mb=per_scan(300, 0.01), seconds=2),
     params:
         call=call(
             "split",
@@ -34,7 +35,7 @@ rule split:
 rule stack_volumes:
     """Filling the training cache"""
     input:
-        rules.qc_gate.output,
+        GATE,
         qc=rules.qc.output.table,
     output:
         "work/volumes.json",
@@ -45,7 +46,7 @@ rule stack_volumes:
         ENVIRONMENT
     threads: 8
     resources:
-        **needs(mb=2000, seconds=per_scan(3, 0.2)),
+        **needs(mb=500 + 250 * min(8, ALL_CORES), seconds=per_scan(3, 0.14)),
     params:
         call=call("stack_volumes", **training_settings("voxel_mm", "scaling")),
         files=named_files(with_threads=True),
@@ -56,7 +57,7 @@ rule stack_volumes:
 rule stack_slices:
     """Filling the training cache"""
     input:
-        rules.qc_gate.output,
+        GATE,
         index_file=rules.index_cohort.output.index_file,
         qc=rules.qc.output.table,
     output:
@@ -67,7 +68,7 @@ rule stack_slices:
     conda:
         ENVIRONMENT
     resources:
-        **needs(mb=per_scan(800, 0.03), seconds=lambda _: 3 + slices_in_all() * 0.01),
+        **needs(mb=per_scan(400, 0.01), seconds=lambda _: 2 + 0.004 * slices_in_all()),
     params:
         call=call(
             "stack_slices",

@@ -31,7 +31,7 @@ rule qc:
     conda:
         ENVIRONMENT
     resources:
-        **needs(mb=per_scan(500, 0.05), seconds=per_scan(2, 0.005)),
+        **needs(mb=per_scan(300, 0.02), seconds=per_scan(1, 0.001)),
     params:
         call=call("qc", record_pattern=SCAN_RECORD, to_train=not BUNDLE),
         overrules=OVERRULES and listing_digest(Path(OVERRULES)),
@@ -60,7 +60,7 @@ rule qc_gate:
         ENVIRONMENT
     localrule: True
     resources:
-        **needs(mb=per_scan(400, 0.02), seconds=2),
+        **needs(mb=per_scan(300, 0.01), seconds=2),
     params:
         call=call("qc_gate", **{name: settings["qc"][name] for name in ("max_failed_share", "bias_p")}),
         files=named_files(),

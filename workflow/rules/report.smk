@@ -40,7 +40,7 @@ rule report:
     conda:
         ENVIRONMENT
     resources:
-        **needs(mb=per_scan(2000, 0.1), seconds=per_scan(20, 0.01)),
+        **needs(mb=1500, seconds=25),
     params:
         call=call("report", runs=runs, settings=reported_settings),
         atlas=ATLAS_DIGESTS,

@@ -66,20 +66,21 @@ rule train:
         JOB
 
 
-rule voxel_kernel:
-    """Comparing scans for the linear baseline"""
+rule smooth_volumes:
+    """Smoothing scans for the linear baseline"""
     input:
         volumes=rules.stack_volumes.output.volumes,
     output:
-        kernel="work/voxel_kernel.npz",
+        "work/smoothed.json",
+        smoothed="work/smoothed.npy",
     log:
-        "logs/voxel_kernel.log",
+        "logs/smooth_volumes.log",
     conda:
         ENVIRONMENT
     resources:
-        **needs(mb=per_scan(1000, 1), seconds=per_scan(2, 0.1)),
+        **needs(mb=500, seconds=per_scan(2, 0.02)),
     params:
-        call=call("voxel_kernel"),
+        call=call("smooth_volumes"),
         files=named_files(),
     shell:
         JOB
@@ -89,7 +90,7 @@ def features(wildcards):
     own = experiment_of(wildcards)
     if own["network"] == "covariates":
         return str(rules.index_cohort.output.scans)
-    return stack_of(own) if own["slices"] else str(rules.voxel_kernel.output.kernel)
+    return stack_of(own) if own["slices"] else str(rules.smooth_volumes.output.smoothed)
 
 
 rule baseline:
@@ -108,7 +109,7 @@ rule baseline:
     group:
         "baselines"
     resources:
-        **needs(mb=per_scan(1000, 1), seconds=per_scan(3, 0.005)),
+        **needs(mb=per_scan(500, 0.17), seconds=per_scan(3, 0.006)),
     params:
         call=call(
             "baseline",
@@ -136,7 +137,7 @@ rule metrics:
     conda:
         ENVIRONMENT
     resources:
-        **needs(mb=per_scan(1000, 0.1), seconds=per_scan(3, 0.01)),
+        **needs(mb=per_scan(400, 0.05), seconds=lambda _: len(runs()) * TRAINING["repeats"] * 2),
     params:
         call=call("metrics", runs=runs, caveat=caveat),
         files=named_files(),
@@ -156,7 +157,7 @@ rule slice_metrics:
     conda:
         ENVIRONMENT
     resources:
-        **needs(mb=per_scan(1000, 0.1), seconds=per_scan(3, 0.01)),
+        **needs(mb=per_scan(400, 0.05), seconds=2),
     params:
         call=call("slice_metrics", runs=runs, caveat=caveat),
         files=named_files(),

@@ -38,3 +38,7 @@ def training_seconds(wildcards):
 
 def training_mb(wildcards):
     return cost(wildcards).mb(experiment_of(wildcards)["training"]["batch_size"], task_images(wildcards), USES_GPU)
+
+
+def explaining_mb(wildcards):
+    return cost(wildcards).mb(64 if experiment_of(wildcards)["slices"] else 2, 0, USES_GPU)

@@ -4,5 +4,5 @@ from neurokan.training.baselines import write_smoothed
 from neurokan.training.stack import read_stack
 
 
-def main(volumes: Path, kernel: Path) -> None:
-    write_smoothed(kernel, read_stack(volumes))
+def main(volumes: Path, smoothed: Path) -> None:
+    write_smoothed(smoothed, read_stack(volumes))
