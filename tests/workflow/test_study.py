@@ -4,6 +4,7 @@ import html
 import re
 import shutil
 import subprocess
+from fnmatch import fnmatch
 from importlib.metadata import version
 
 import nibabel as nib
@@ -142,7 +143,15 @@ def test_a_bundles_fold_gives_the_studys_own_probabilities(study):
     np.testing.assert_allclose(predict_volume(volume, bundle).folds[0], softened / softened.sum(), atol=0.02)
 
 
-def test_the_outputs_page_lists_what_a_run_writes(study):
+def test_the_outputs_page_lists_every_file(study):
+    names = re.findall(r"`([\w./-]*[./][\w./-]*)`", (ROOT / "docs/outputs.md").read_text())
+    patterns = [re.sub("EXPERIMENT|TASK|K", "*", name) for name in names]
+    wholes = [f"*{name}*" for name in patterns if name in ("report-files/", "models/*/", "maps/")]
+    files = [path for path in study.results() if not any(fnmatch(path, whole) for whole in wholes)]
+    assert [path for path in files if not any(fnmatch(path, f"*{pattern}") for pattern in patterns)] == []
+
+
+def test_the_outputs_page_lists_every_column(study):
     page = (ROOT / "docs/outputs.md").read_text()
     for table in [
         *study.out.glob("[cps]*/*.tsv"),
