@@ -129,6 +129,37 @@ def test_a_series_is_gathered_from_zips_and_folders_without_its_neighbour(tmp_pa
     assert_is_noise(read_first(candidates(cohort_of(tmp_path)), tmp_path, Record()))
 
 
+def write_zip(path, subjects, before=b""):
+    """With entries of unequal lengths in its list."""
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for subject in subjects:
+            archive.mkdir(subject)
+            for number, data in SLICES.items():
+                archive.writestr(f"{subject}/{number}.dcm", data, zipfile.ZIP_DEFLATED)
+                archive.infolist()[-1].comment = b"x" * number
+    path.write_bytes(before + content.getvalue())
+
+
+@pytest.mark.parametrize("before", [b"", b"a program that unpacks it"])
+def test_a_scan_reads_only_its_own_part_of_the_list_of_a_zip(tmp_path, monkeypatch, before):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 9000 if before else 2**31)  # as if it were past 4 GB
+    write_zip(tmp_path / "in.zip", ["Zoë", "b", "c"], before)
+    scans = cohort_of(tmp_path).index.scans
+    others, mark, last = (tmp_path / "in.zip").read_bytes().rpartition(b"PK\1\2")
+    (tmp_path / "in.zip").write_bytes(others + bytes(len(mark)) + last)
+    assert_is_noise(read_first(scans["sub-b"].candidates, tmp_path, Record()))
+    with pytest.raises(ScanError, match="is damaged"):
+        read_first(scans["sub-c"].candidates, tmp_path, Record())
+
+
+def test_a_zip_that_is_packed_anew_misleads_no_waiting_job_and_changes_no_later_one(tmp_path):
+    write_zip(tmp_path / "in.zip", ["a", "b"])
+    index = cohort_of(tmp_path).index
+    write_zip(tmp_path / "in.zip", ["b", "a"], b"shifted")
+    assert_is_noise(read_first(index.scans["sub-b"].candidates, tmp_path, Record()))
+    assert cohort_of(tmp_path).index.for_jobs() == index.for_jobs()
+
+
 def test_an_archive_cannot_write_outside_its_folder(tmp_path, monkeypatch):
     (scratch := tmp_path / "a/b/scratch").mkdir(parents=True)
     monkeypatch.setattr("tempfile.tempdir", str(scratch))

@@ -49,6 +49,11 @@ class DescribedIndex(CohortIndex):
     caveat: str
     """A looser rule that must be named beside every figure."""
 
+    def for_jobs(self) -> str:
+        """The `CohortIndex` as JSON, the same in whatever order a zip holds its members."""
+        excerpts = {"__all__": {"candidates": {"__all__": {"places": {"__all__": {"excerpt"}}}}}}
+        return self.model_dump_json(include=set(CohortIndex.model_fields), exclude={"scans": excerpts})
+
 
 def read_index(path: Path) -> CohortIndex:
     return CohortIndex.model_validate_json(path.read_bytes())

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+from neurokan.cohort.excerpt import Excerpt, listed_bytes
 from neurokan.cohort.machine import raise_machine_fault
 from neurokan.errors import InputError
 from neurokan.limits import MAX_ZIP_LIST_GB, MAX_ZIP_MEMBERS
@@ -59,6 +60,7 @@ class Member(File):
     entry: zipfile.ZipInfo
     checksum: int
     """Of a NIfTI file or a picture; for any other, of its whole folder."""
+    excerpt: Excerpt
 
     @property
     def size(self) -> int:
@@ -152,37 +154,44 @@ def _thinned(names: Collection[str]) -> list[str]:
     return sorted(kept)
 
 
-def _check_length(file: File) -> None:
-    """`zipfile` loads the whole list of members, and has no public way to ask first how long it is."""
+def _list_offset(file: File) -> int:
+    """Refuses a list that is too long. `zipfile` loads it whole, and has no public way to ask first."""
     with file.open() as stream:
         end = zipfile._EndRecData(stream)  # type: ignore[attr-defined]
-    count, size = end[4:6] if end else (0, 0)
+    count, size, offset = end[4:7] if end else (0, 0, 0)
     if count > MAX_ZIP_MEMBERS or size > MAX_ZIP_LIST_GB * 1e9:
         raise InputError(
             f"{file} is above the limit of {MAX_ZIP_MEMBERS:,} files in a zip, or of {MAX_ZIP_LIST_GB} GB "
             "for their list. Unpack it, or download it in parts."
         )
+    return offset
 
 
 def _members(file: File) -> Iterator[Member]:
     try:
-        _check_length(file)
+        list_offset = _list_offset(file)
         opened = zipfile.ZipFile(file.root / file.path)
     except (zipfile.BadZipFile, OSError) as error:
         raise_machine_fault(error)
         raise InputError(f"{file} cannot be read as a zip ({error}). Download it again.") from error
     folders: dict[str, dict[str, zipfile.ZipInfo]] = defaultdict(dict)
+    starts: dict[str, int] = {}
+    stops, stop = {}, opened.start_dir
     for entry in opened.infolist():
+        start, stop = stop, stop + listed_bytes(entry)
         if not entry.is_dir():
             folder, _, name = member_path(entry).rpartition("/")
-            folders[folder][name] = entry
+            folders[folder][name], stops[folder] = entry, stop
+            starts.setdefault(folder, start)
+    prefix, size = opened.start_dir - list_offset, file.size
     # Members are opened by their entry, so the zip need not remember all the others.
     opened.filelist, opened.NameToInfo = [], {}
     for folder, entries in sorted(folders.items()):
         if all(map(is_visible, folder.split("/"))):  # which `..` is not
             together = sum(entry.CRC for entry in entries.values())
+            excerpt = Excerpt(starts[folder], stops[folder], prefix, size)
             for name in _thinned(entries):
                 whole = ends_with(name, NIFTI_SUFFIXES + PICTURE_SUFFIXES)
                 checksum = entries[name].CRC if whole else together
                 path = posixpath.join(file.folder, folder, name)
-                yield Member(file.root, path, file.path, opened, entries[name], checksum)
+                yield Member(file.root, path, file.path, opened, entries[name], checksum, excerpt)

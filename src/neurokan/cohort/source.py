@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel
 
+from neurokan.cohort.excerpt import Excerpt
+
 
 class Place(BaseModel):
     path: str
@@ -9,6 +11,8 @@ class Place(BaseModel):
     archive: str = ""
     checksum: int = 0
     """From the archive's own list, so that planning need not open it."""
+    excerpt: Excerpt | None = None
+    """Where that list has its folder, so that a job need not read it all."""
 
 
 class Source(BaseModel):

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from neurokan.cohort.excerpt import open_excerpt
 from neurokan.cohort.listing import (
     VOLUME_SUFFIXES,
     ZIP_DAMAGE,
@@ -83,7 +84,7 @@ def _is_slice(name: str, ending: str) -> bool:
 def _unpack(root: Path, place: Place, ending: str, scratch: Path) -> None:
     """Only a member's last name is used, and never a link, so nothing lands outside `scratch`."""
     try:
-        with zipfile.ZipFile(root / place.archive) as archive:
+        with open_excerpt(root / place.archive, place.excerpt) as archive:
             members = dict(_members(archive, place.path, ending))
             # `zipfile` stops at a member's declared size, so a false one gains nothing.
             check_files([entry.file_size for entry in members.values()])

@@ -49,5 +49,5 @@ def _place(file: File) -> Place:
     if may_be_dicom(file.name):
         path = path.rpartition("/")[0]
     if isinstance(file, Member):
-        return Place(path=path, archive=file.archive, checksum=file.checksum)
+        return Place(path=path, archive=file.archive, checksum=file.checksum, excerpt=file.excerpt)
     return Place(path=path)
