@@ -3,18 +3,14 @@
 import os
 import shutil
 from importlib.util import find_spec
-from pathlib import Path
+
+from neurokan.preprocess.fsl_install import TEMPLATE, installed_fsl
 
 _FSL_PROGRAMS = ("robustfov", "fslreorient2std", "flirt", "fast")
-_FSL_TEMPLATE = "data/standard/MNI152_T1_1mm_brain.nii.gz"
 _GET_FSL = (
     "Install FSL (https://fsl.fmrib.ox.ac.uk, free for non-commercial use) and set FSLDIR, or let Snakemake "
     "fetch it with --use-conda. The engine `builtin` needs no FSL."
 )
-
-
-def installed_fsl() -> Path | None:
-    return Path(os.environ["FSLDIR"]).absolute() if os.environ.get("FSLDIR") else None
 
 
 def fsl_version() -> str | None:
@@ -26,7 +22,7 @@ def missing_tools(engine: str, extractor: str, in_conda: bool) -> list[str]:
     problems = []
     if engine == "fsl" and (folder := installed_fsl()):
         missing = [f"bin/{name}" for name in _FSL_PROGRAMS if not os.access(folder / "bin" / name, os.X_OK)]
-        missing += [_FSL_TEMPLATE] * (not (folder / _FSL_TEMPLATE).exists())
+        missing += [TEMPLATE] * (not (folder / TEMPLATE).exists())
         if missing:
             problems.append(f"FSLDIR is {folder}, which lacks {', '.join(missing)}. {_GET_FSL}")
         elif not (shutil.which("bc") or shutil.which("bc", path=folder / "bin")):

@@ -8,7 +8,7 @@ import dcm2niix
 
 from neurokan.cohort.machine import require_free_space
 from neurokan.errors import ScanError
-from neurokan.preprocess.slices import check_slices, read_headers
+from neurokan.preprocess.series import check_slices, read_headers
 from neurokan.space.volume import SYNTHETIC_MARK
 
 # Exit codes that dcm2niix gives to bad input. The others are about the machine.

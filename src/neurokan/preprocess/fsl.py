@@ -14,11 +14,11 @@ import numpy as np
 
 from neurokan.cohort.machine import require_free_space
 from neurokan.errors import ScanError
+from neurokan.preprocess.fsl_install import TEMPLATE, installed_fsl
 from neurokan.preprocess.neck import head_top_mm, without_neck
 from neurokan.preprocess.records import Record
 from neurokan.space.volume import Array, Volume, load_volume, save_volume
 
-TEMPLATE = "data/standard/MNI152_T1_1mm_brain.nii.gz"
 _LEAST_BELOW_TOP_MM = 155  # robustfov means to keep 170
 _ENVIRONMENT = {"FSLOUTPUTTYPE": "NIFTI", "NIPYPE_NO_ET": "1", "NO_ET": "1"}
 _IN, _OUT = "in.nii", "out.nii"
@@ -26,7 +26,7 @@ _IN, _OUT = "in.nii", "out.nii"
 
 def fsl_folder() -> Path:
     """An installed FSL, or else the conda environment that this job runs in."""
-    return Path(os.environ.get("FSLDIR") or sys.prefix)
+    return installed_fsl() or Path(sys.prefix)
 
 
 @contextlib.contextmanager

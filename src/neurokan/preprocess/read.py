@@ -14,7 +14,7 @@ from neurokan.cohort.machine import NOT_THERE, raise_machine_fault
 from neurokan.errors import ScanError
 from neurokan.limits import MAX_VOXELS
 from neurokan.preprocess.dicom import convert_series
-from neurokan.preprocess.slices import check_extent, check_files
+from neurokan.preprocess.series import check_extent, check_files
 from neurokan.space.volume import Array, Volume, is_synthetic
 
 MISSING = "the file does not exist or may not be read; check its path"

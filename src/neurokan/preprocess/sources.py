@@ -21,7 +21,7 @@ from neurokan.cohort.source import Place, Source
 from neurokan.errors import ScanError
 from neurokan.preprocess.read import MISSING, read_scan
 from neurokan.preprocess.records import Record
-from neurokan.preprocess.slices import check_files
+from neurokan.preprocess.series import check_files
 from neurokan.space.volume import Volume
 
 _NEVER_SEEN = -1
