@@ -122,7 +122,7 @@ def test_a_machine_that_lacks_the_images_folder_is_at_fault(tmp_path):
 
 def program(path, script):
     path.parent.mkdir(exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{script}\n")
+    path.write_text(f"#!/bin/sh\nulimit -c 0\n{script}\n")
     path.chmod(0o755)
     return path
 
@@ -133,9 +133,12 @@ def program(path, script):
         (None, FileNotFoundError, "dcm2niix"),
         ("kill -9 $$", CalledProcessError, "SIGKILL"),
         ("echo 'Error: Memory exhausted!'; exit 1", OSError, "Memory exhausted"),
+        ("echo 'what():  std::bad_alloc' >&2; kill -ABRT $$", OSError, "bad_alloc"),
+        *((f"kill -{name} $$", CalledProcessError, name) for name in ("BUS", "TERM")),
+        *((f"kill -{name} $$", ScanError, f"crashed.*{name}") for name in ("SEGV", "ABRT", "FPE")),
     ],
 )
-def test_dcm2niix_is_missing_killed_or_out_of_memory(root, tmp_path, monkeypatch, script, fault, message):
+def test_only_a_crash_of_dcm2niix_is_the_scans_fault(root, tmp_path, monkeypatch, script, fault, message):
     tool = tmp_path / "dcm2niix"
     monkeypatch.setattr("dcm2niix.bin", str(program(tool, script) if script else tool))
     with pytest.raises(fault, match=message):

@@ -64,6 +64,15 @@ def test_a_series_keeps_its_voxels_its_sides_and_its_mark_though_a_file_is_there
     assert scan.synthetic
 
 
+def test_a_drawing_on_a_series_is_no_second_volume(tmp_path):
+    image = pydicom.dcmread(write_series(tmp_path, SLICES) / "1.dcm")
+    for element, value in {0x10: image.Rows, 0x11: image.Columns, 0x100: 1, 0x102: 0}.items():
+        image.add_new((0x6000, element), "US", value)
+    image.add_new((0x6000, 0x3000), "OW", b"\1" * (image.Rows * image.Columns // 8))
+    image.save_as(tmp_path / "1.dcm")
+    assert_is_noise(read_scan(tmp_path))
+
+
 @pytest.mark.parametrize(
     ("slices", "reason"),
     [
@@ -75,7 +84,8 @@ def test_a_series_keeps_its_voxels_its_sides_and_its_mark_though_a_file_is_there
         ),
         (doubled_and_gapped(), "slices 7 and 8 at one position.*a gap of 16 mm"),
         (SLICES | {-n: one for n, one in edited(SLICES, SOPInstanceUID="1.2").items()}, "several images at"),
-        (SLICES | {-n: one for n, one in edited(SLICES, SeriesInstanceUID="1.2").items()}, "2 volumes"),
+        (SLICES | {-n: one for n, one in edited(SLICES, SeriesInstanceUID="1.2").items()}, "2 magnitude"),
+        (edited(SLICES, ImageType=["ORIGINAL", "PRIMARY", "P", "ND"]), "0 magnitude"),
         (SLICES | {5: SLICES[5][:900]}, "cut short"),
         (SLICES | {5: SLICES[5][:200]}, "cut short|between slices 4 and 6"),
         ({1: SLICES[1]}, "one 3D volume"),

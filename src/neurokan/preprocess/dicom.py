@@ -1,6 +1,7 @@
 """One DICOM series to one NIfTI file, through dcm2niix."""
 
 import re
+import signal
 import subprocess
 from pathlib import Path
 
@@ -11,18 +12,25 @@ from neurokan.errors import ScanError
 from neurokan.preprocess.series import check_slices, read_headers
 from neurokan.space.volume import SYNTHETIC_MARK
 
-# Exit codes that dcm2niix gives to bad input. The others are about the machine.
+# How dcm2niix ends on bad input. Other codes and signals are about the machine.
 _BAD_INPUT = {
     1: "dcm2niix could not read the series; a file may be cut short",
     2: "the folder holds no DICOM images",
     4: "a DICOM file is corrupt",
     8: "dcm2niix could convert only part of the folder",
     10: "the series has incomplete volumes",
+    **{
+        -crash: f"dcm2niix crashed on the series ({crash.name}); download it again, or give it as NIfTI"
+        for crash in (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE)
+    },
 }
-# It gives those codes to these faults of the machine too, and removes the file that it could not write.
+# It ends so on these faults of the machine too, and removes the file that it could not write.
 _BAD_MACHINE = re.compile(
     r"(?i)unable to write.*|memory (exhausted|allocation failed)|(not enough|failed to allocate) memory"
+    r"|std::bad_alloc"
 )
+# It writes an overlay or a phase image as a volume of its own.
+_NO_SCAN = re.compile(r"_(ROI\d+|ph)(?![A-Za-z])")
 
 
 def convert_series(series: Path, empty_folder: Path) -> tuple[Path, bool]:
@@ -40,7 +48,7 @@ def convert_series(series: Path, empty_folder: Path) -> tuple[Path, bool]:
     check_slices(headers)
     if re.search("Interslice distance varies|Missing images", output):
         raise ScanError("the series has missing slices, or a file is cut short; download it again")
-    volumes = list(empty_folder.glob("*.nii"))
+    volumes = [file for file in empty_folder.glob("*.nii") if not _NO_SCAN.search(file.name)]
     if len(volumes) != 1:
-        raise ScanError(f"the folder converts to {len(volumes)} volumes; keep one T1 series in a folder")
+        raise ScanError(f"the folder converts to {len(volumes)} magnitude volumes; keep one T1 in it")
     return volumes[0], any(header.get("ImageComments") == SYNTHETIC_MARK for header in headers)
