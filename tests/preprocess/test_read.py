@@ -50,6 +50,15 @@ def test_a_fourth_axis_of_one_and_missing_values_are_harmless(tmp_path):
     np.testing.assert_array_equal(read_scan(tmp_path / "scan.nii").data, NOISE * (NOISE > 9))
 
 
+def test_an_offset_of_zero_means_that_the_voxels_follow_the_header(tmp_path):
+    content = bytearray(nib.Nifti1Image(NOISE, np.eye(4)).to_bytes())
+    content[108:112] = bytes(4)
+    (tmp_path / "scan.nii").write_bytes(content)
+    nib.save(nib.Nifti1Pair(NOISE, np.eye(4)), tmp_path / "pair.hdr")
+    for name in ("scan.nii", "pair.hdr"):
+        np.testing.assert_array_equal(read_scan(tmp_path / name).data, NOISE)
+
+
 def test_a_bad_scan_is_recorded_and_a_bad_machine_is_not(tmp_path):
     (tmp_path / "stale").touch()
     with recording(tmp_path / "scan.json", tmp_path / "stale"):

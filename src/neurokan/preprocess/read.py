@@ -69,6 +69,8 @@ def _read_header(path: Path) -> tuple[nib.AnalyzeHeader, Path]:
 
 
 def _read_voxels(header: nib.AnalyzeHeader, path: Path) -> Array:
+    if isinstance(header, nib.Nifti1Header) and header.is_single and not header.get_data_offset():
+        header.set_data_offset(header.single_vox_offset)  # as NIfTI says; nibabel would read the header again
     voxels = nib.arrayproxy.ArrayProxy(path, header, mmap=False)
     end = voxels.offset + math.prod(voxels.shape) * voxels.dtype.itemsize
     check_files([end])
