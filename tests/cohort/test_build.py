@@ -167,3 +167,11 @@ def test_without_a_task_the_scans_stay_and_the_cause_is_given(tmp_path, labels, 
     index = with_labels(tmp_path, labels).index
     assert (len(index.scans), index.tasks) == (len(labels), {})
     assert note in index.notes[0]
+
+
+def test_masks_and_other_contrasts_in_a_folder_are_no_scans(tmp_path):
+    scans = ["AD/p1/T1.nii", "AD/p1/T2.nii", "AD/p2/brainmask.nii", "CN/p3.nii"]
+    touch(tmp_path, *scans, "AD/p1/FLAIR.nii", "AD/p1/T1_brain_mask.nii.gz", "CN/p3_seg.nii")
+    cohort = cohort_of(tmp_path)
+    assert cohort.scans["image"].to_list() == scans
+    assert cohort.images["use"].to_list().count("not a T1 scan, by its name") == 3

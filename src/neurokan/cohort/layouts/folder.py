@@ -1,5 +1,6 @@
 """The scans in any other folder of NIfTI files and DICOM series, and whose they are."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
@@ -15,6 +16,9 @@ from neurokan.cohort.listing import (
 )
 from neurokan.cohort.names import person_key
 from neurokan.cohort.tasks import CONTROL_NAMES, label_key
+
+# Not a bare `T2`, which may be a second visit, nor FreeSurfer's `brainmask`, which is a T1.
+_NOT_T1 = re.compile(r"(^|[-_. ])(t2w|flair|dwi|bold|mask|d?seg)$", re.IGNORECASE)
 
 
 class LabelFolders:
@@ -55,7 +59,10 @@ def find_loose(files: Sequence[File], labels: Collection[str], people: Collectio
         subject_at = next((at for at, name in enumerate(names) if person_key(name) in people), unlisted_at)
         label = names[label_at] if 0 <= label_at < subject_at else ""
         session = "_".join(names[subject_at + 1 :])
-        images.append(Image(names[subject_at], session, path or ".", found[path], label=label))
+        unusable = "not a T1 scan, by its name" if _NOT_T1.search(own_name) else ""
+        images.append(
+            Image(names[subject_at], session, path or ".", found[path], label=label, unusable=unusable)
+        )
     return images
 
 
