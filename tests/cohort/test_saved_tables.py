@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from downloads import cohort_of, dxsum, fates, series, touch, write_tables
-from neurokan.cohort.given_folds import with_given_folds
+from neurokan.cohort.given_folds import unmatched_subjects, with_given_folds
 from neurokan.cohort.tasks import Task
 from neurokan.errors import InputError
 from neurokan.preprocess.overrules import read_overrules
@@ -112,3 +112,19 @@ def test_a_row_of_splits_without_its_repeat_is_no_repeat_of_its_own(tmp_path):
     assert [fold.of for fold in folds("1.0")] == [{"a": "train", "b": "test"}]
     with pytest.raises(InputError, match="line 3: the repeat is '#N/A'"):
         folds("#N/A")
+
+
+def test_a_misspelt_subject_in_the_splits_is_named_on_both_sides(tmp_path):
+    def notes(second):
+        write_tables(tmp_path, splits=f"subject,fold\nP1,1\n{second},2\np3,2\n")
+        scans = pd.DataFrame({"subject": labels.keys(), "label": labels.values()})
+        tasks = {"t": Task(class_of={"CN": "CN"}, classes=["CN"])}
+        tasks = with_given_folds(tasks, scans, tmp_path / "splits.csv", None)
+        return list(unmatched_subjects(tasks, labels, tmp_path / "splits.csv"))
+
+    labels = {"p1": "CN", "p2": "CN", "p3": "sMCI", "p4": "sMCI"}
+    assert notes("p2") == []
+    assert notes("q2") == [
+        "Subjects in splits.csv who are not in the cohort: 1 (q2).",
+        "Subjects of task t who are not in splits.csv, and not used: 1 (p2).",
+    ]

@@ -1,5 +1,6 @@
 """Folds that do not come from chance: the user's own table of splits, or one fold for each site."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -7,13 +8,14 @@ import pandas as pd
 from neurokan.cohort.cells import is_missing, whole_number
 from neurokan.cohort.listing import File
 from neurokan.cohort.names import name_key, natural_order
-from neurokan.cohort.table import Kind, column_key, require_tables
+from neurokan.cohort.table import Kind, Table, column_key, require_tables
 from neurokan.cohort.tasks import Roles, Task, label_key
 from neurokan.errors import InputError
 
 _SPLITS = Kind("splits", [["subject"], ("fold", "role")], {"task", "repeat", "fold", "subject", "role"})
 _ROLES = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _ROLES |= dict.fromkeys(("validation", "valid", "val"), "validation")
+_NAMES_SHOWN = 3
 
 
 def with_given_folds(
@@ -31,6 +33,27 @@ def with_given_folds(
             task = task.model_copy(update={"folds": _by_column(members, leave_out)})
         given[name] = task
     return given
+
+
+def unmatched_subjects(tasks: dict[str, Task], labels: dict[str, str], splits: Path) -> Iterator[str]:
+    """Notes on who is not used, given tasks with their folds. A misspelt id is on both sides."""
+
+    def counted(subjects: set[str]) -> str:
+        first = sorted(subjects, key=natural_order)[:_NAMES_SHOWN]
+        return f"{len(subjects)} ({', '.join(first)}{', ...' * (len(subjects) > len(first))})"
+
+    known = set(map(name_key, labels))
+    listed = {row["subject"] for row in _read(splits).rows.values()} - {""}
+    if strangers := {subject for subject in listed if name_key(subject) not in known}:
+        yield f"Subjects in {splits.name} who are not in the cohort: {counted(strangers)}."
+    for name, task in tasks.items():
+        members = {subject for subject, label in labels.items() if label in task.class_of}
+        if unused := members.difference(*(fold.of for fold in task.folds)):
+            yield f"Subjects of task {name} who are not in {splits.name}, and not used: {counted(unused)}."
+
+
+def _read(splits: Path) -> Table:
+    return require_tables(File(splits.parent, splits.name), _SPLITS, "subject, and fold or role")[0]
 
 
 def _each_tested(fold_of: dict[str, str], repeat: int = 1) -> list[Roles]:
@@ -58,7 +81,7 @@ def _by_column(members: pd.DataFrame, wanted: str) -> list[Roles]:
 
 def _from_table(path: Path, task: str, subjects: list[str]) -> list[Roles]:
     """With a column `role`, a row gives a subject's role in a fold; without, the fold that tests them."""
-    table = require_tables(File(path.parent, path.name), _SPLITS, "subject, and fold or role")[0]
+    table = _read(path)
     spelled = {name_key(subject): subject for subject in subjects}
     has_roles = "role" in table.headings
     has_repeats = not all(is_missing(row.get("repeat", "")) for row in table.rows.values())
