@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from neurokan.cohort.listing import PICTURE_SUFFIXES, SIDECAR_SUFFIXES, ends_with, files_on_disk, may_be_dicom
+from neurokan.cohort.machine import NOT_THERE
 from neurokan.files import write_text
 from planning.package import PACKAGE, SCRIPTS
 
 _CACHE = Path("work/digests")
 _ZIP_END_BYTES = 2**24
-_UNREADABLE = (FileNotFoundError, NotADirectoryError, PermissionError)
 # A job gets the values of the settings that it uses, so their declaration need not count.
 _UNTRACKED = PACKAGE / "config" / "settings.py"
 
@@ -93,7 +93,7 @@ def source_digest(source: dict[str, Any], root: Path) -> str:
                 files = [path.with_suffix(".hdr"), path.with_suffix(".img")] if pair else [path]
                 parts.append(path.name if pair else path.suffix)  # which decides how the file is read
             parts.append(_content_digest(str(path), files))
-        except _UNREADABLE:
+        except NOT_THERE:
             parts.append("unreadable")  # the scan's job records why
     return _digest(parts)
 

@@ -22,4 +22,4 @@ def main(
         for name, scan in index.scans.items()
     }
     write_tsv(table, qc_table(index, records, table.parent, overrules, to_train))
-    describe_derivatives(description)
+    describe_derivatives(description, any("brain_ml" in record.scores for record in records.values()))

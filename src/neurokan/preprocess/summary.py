@@ -9,7 +9,7 @@ import pandas as pd
 
 from neurokan import __version__
 from neurokan.cohort.index import CohortIndex, Scan
-from neurokan.files import write_json
+from neurokan.files import write_json, write_text
 from neurokan.preprocess.overrules import read_overrules
 from neurokan.preprocess.records import Record
 from neurokan.preprocess.usable import SCORES
@@ -111,7 +111,9 @@ def _grid_faults(usable: Mapping[str, Record]) -> dict[str, str]:
     }
 
 
-def describe_derivatives(path: Path) -> None:
+def describe_derivatives(path: Path, skull_stripped: bool) -> None:
+    write_json(path.with_name("T1w.json"), {"SkullStripped": skull_stripped})  # required of every image
+    write_text(path.with_name(".bidsignore"), "/qc.tsv\n*.jpg\n*_xfm.txt\n")  # BIDS has no names for these
     write_json(
         path,
         {
