@@ -47,10 +47,6 @@ def test_a_training_setting_runs_training_onward(copied):
     assert copied.planned(training={"epochs": 3}) == TRAINING
 
 
-def test_a_gate_that_still_lets_the_study_through_runs_alone(copied):
-    assert copied.planned(qc={"max_failed_share": 0.5}) == {"qc_gate": 1}
-
-
 def test_an_added_experiment_runs_alone_to_its_scores(copied):
     added = {"axial": {"model": {"planes": ["axial"]}}}
     assert copied.planned(experiments=added) == {"train": 2, "metrics": 1, "report": 1}

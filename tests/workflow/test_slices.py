@@ -97,7 +97,7 @@ def test_both_models_run_on_one_cohort_and_the_same_folds(run, options, tmp_path
     assert list(own["subject"]) == list(main["subject"].repeat(3))
     assert set(read_tsv(tmp_path / "out/differences.tsv")["experiment"]) == {"karnet"}
     assert all(
-        text in (tmp_path / "out/report.html").read_text() for text in ("KARNet by slice", "AAL3 region")
+        text in (tmp_path / "out/report.html").read_text() for text in ("KARNet by slice", "Regions</h2>")
     )
 
 

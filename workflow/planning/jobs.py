@@ -15,7 +15,7 @@ from planning.package import SCRIPTS
 
 # The command is tracked as this text, so the paths in LAUNCH may change freely. A pipe, unlike
 # arguments, takes any number of folds.
-JOB = "printf '%s\\n' {params.call:q} {params.files:q} | {LAUNCH} > {log:q} 2>&1"
+JOB = "exec > {log:q} 2>&1; printf '%s\\n' {params.call:q} {params.files:q} | {LAUNCH}"
 
 
 def call(script: str, **arguments: Any) -> Callable[[Any], str]:

@@ -14,10 +14,11 @@ class _Unfinished(set[str]):
     persistence: Any
 
     def isdisjoint(self, outputs: Iterable[Any]) -> bool:
-        recorded = all(map(self.persistence.metadata, outputs))
-        return (
-            recorded and super().isdisjoint(outputs) and not self.persistence._filter_incomplete_keys(outputs)
-        )
+        # A failed job is recorded like any other, but loses its outputs. A user may delete a training cache.
+        present = all(name.endswith(".npy") or Path(name).exists() for name in outputs)
+        recorded = present and all(map(self.persistence.metadata, outputs))
+        killed = self.persistence._filter_incomplete_keys(outputs)
+        return recorded and not killed and super().isdisjoint(outputs)
 
 
 def force_unfinished(workflow: Any) -> None:

@@ -1,7 +1,6 @@
 # What training reads: the splits, the caches of volumes and of slices, and pretrained weights.
 from planning.digests import backbone_digest
 
-GATE = ancient(rules.qc_gate.output.passed)  # waited for, but passing it anew changes nothing
 SLICES = settings["slices"]
 PRETRAINED = "work/pretrained/{backbone}.safetensors"
 
@@ -9,7 +8,7 @@ PRETRAINED = "work/pretrained/{backbone}.safetensors"
 rule split:
     """Splitting subjects"""
     input:
-        GATE,
+        rules.qc_gate.output,
         index_file=rules.index_cohort.output.index_file,
         qc=rules.qc.output.table,
     output:
@@ -35,7 +34,7 @@ rule split:
 rule stack_volumes:
     """Filling the training cache"""
     input:
-        GATE,
+        rules.qc_gate.output,
         qc=rules.qc.output.table,
     output:
         "work/volumes.json",
@@ -57,7 +56,7 @@ rule stack_volumes:
 rule stack_slices:
     """Filling the training cache"""
     input:
-        GATE,
+        rules.qc_gate.output,
         index_file=rules.index_cohort.output.index_file,
         qc=rules.qc.output.table,
     output:

@@ -31,13 +31,14 @@ def leak(runs: Sequence[Run], task: str, splits: pd.DataFrame) -> str:
         return ""
     own = splits[splits["task"] == task]
     related = (own["role"] == "train").groupby([own["fold"], own["person"]]).transform("any")
-    (nearest,) = (run for run in runs if (run.experiment, run.task) == ("nearest", task))
-    tested = nearest.images_out_of_fold(splits)
-    accuracy = (tested["predicted"] == tested["class"]).mean()
-    return (
-        f"a split by image: {related[own['role'] == 'test'].mean():.0%} of test images have a relative in "
-        f"training, and nearest neighbour on pixels scores {accuracy:.1%}"
-    )
+    share = related[own["role"] == "test"].mean()
+    text = f"a split by image: {share:.0%} of test images have a relative in training"
+    for run in runs:
+        if (run.experiment, run.task) == ("nearest", task):
+            tested = run.images_out_of_fold(splits)
+            accuracy = (tested["predicted"] == tested["class"]).mean()
+            text += f", and nearest neighbour on pixels scores {accuracy:.1%}"
+    return text
 
 
 def with_caveats(table: pd.DataFrame, caveat: str, runs: Sequence[Run], splits: pd.DataFrame) -> pd.DataFrame:
