@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,22 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_setaffinity"):
+    # Each worker keeps to its own cores: PyTorch is many times slower on cores that it must share.
+    cores, workers = sorted(os.sched_getaffinity(0)), int(os.environ["PYTEST_XDIST_WORKER_COUNT"])
+    os.sched_setaffinity(0, cores[int(worker.removeprefix("gw")) :: workers] or cores)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker gets the tests that share a finished study, and each file's others stay together."""
+    for item in items:
+        shares = "study" in item.fixturenames and item.path.parent.name == "workflow"
+        alone = item.path.name == "test_commands.py"  # which holds several long ones
+        item.add_marker(
+            pytest.mark.xdist_group("study" if shares else item.name if alone else item.path.stem)
+        )
 
 
 @pytest.fixture(scope="session")

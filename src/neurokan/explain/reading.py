@@ -42,7 +42,7 @@ def reader(method: str, atlas: Atlas, grid: Grid, shape: tuple[int, ...]) -> Rea
     But for the paper's method, ventricles count, and a region too small to resolve is averaged over the
     smallest volume that can be: otherwise tiny nuclei beside a lesion outrank it.
     """
-    atlas = atlas if method == PAPERS else atlas.with_ventricles()
+    atlas = atlas if method == PAPERS else atlas.with_ventricles
     cells, points = METHODS[method].cells(grid, shape), atlas.labels.world_points()
     ids, region = np.unique(atlas.labels.data[atlas.labels.data > 0], return_inverse=True)
     table = pd.DataFrame(points, columns=list("xyz")).groupby(region).mean().round(1)
@@ -50,12 +50,7 @@ def reader(method: str, atlas: Atlas, grid: Grid, shape: tuple[int, ...]) -> Rea
     points, region = points[seen], region[seen]
     counts = np.bincount(region, minlength=len(ids))
 
-    where = cells.indices_of(points).clip(0, np.subtract(shape, 1))
-    below, sums = where.astype(int), sparse.csr_array((len(ids), np.prod(shape)))
-    for corner in product((0, 1), repeat=3):
-        cell = np.ravel_multi_index(tuple((below + corner).T), shape, mode="clip")
-        sums += sparse.csr_array((np.abs(below + 1 - corner - where).prod(1), (region, cell)), sums.shape)
-
+    sums = _shares(region, cells.indices_of(points), len(ids), shape)
     voxel_ml = atlas.labels.grid.voxel_ml
     least = METHODS[method].detail_mm(grid) ** 3 / 1000 / voxel_ml
     divisors = np.maximum(counts, 1 if method == PAPERS else least)
@@ -67,3 +62,18 @@ def reader(method: str, atlas: Atlas, grid: Grid, shape: tuple[int, ...]) -> Rea
         weights,
         np.minimum(1, sums.sum(0) * voxel_ml / cells.voxel_ml),
     )
+
+
+def _shares(region: Array, where: Array, regions: int, shape: tuple[int, ...]) -> sparse.csr_array:
+    """(regions, cells): each voxel, at its fractional cell index, shared among the eight cells around it."""
+    where = np.ascontiguousarray(where.clip(0, np.subtract(shape, 1)).T)
+    below, sizes = where.astype(int), (regions, *shape)
+    # Voxels of one region between the same cells are summed first, as a sparse matrix is slow to fill.
+    blocks, block = np.unique(np.ravel_multi_index((region, *below), sizes), return_inverse=True)
+    (owner, *first), nearness = np.unravel_index(blocks, sizes), (1 + below - where, where - below)
+    sums = sparse.csr_array((regions, np.prod(shape)))
+    for x, y, z in product((0, 1), repeat=3):
+        cell = np.ravel_multi_index((first[0] + x, first[1] + y, first[2] + z), shape, mode="clip")
+        share = np.bincount(block, nearness[x][0] * nearness[y][1] * nearness[z][2])
+        sums += sparse.csr_array((share, (owner, cell)), sums.shape)
+    return sums

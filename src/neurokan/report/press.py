@@ -51,6 +51,7 @@ class Press:
                 figure.supxlabel(marks, x=0.01, ha="left", color="#d9730d", fontsize=7, wrap=True)
             figure.savefig(buffer := io.BytesIO(), format="png", dpi=180)
             if self._folder:
+                figure.set_layout_engine("none")  # it is laid out already
                 with atomic(self._folder / self._file(name, "pdf")) as scratch:
                     figure.savefig(scratch, dpi=300, metadata={"CreationDate": None})
         return data_uri("png", buffer.getvalue())

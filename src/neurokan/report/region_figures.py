@@ -32,7 +32,7 @@ def _painted(heat: Volume) -> Array:
 
 def brain_map(heat: Volume, atlas: Atlas, ranking: pd.DataFrame) -> Figure:
     """Cut through the top region."""
-    painted, labels = _painted(heat), atlas.with_ventricles().labels.resampled(CROP, order=0).data
+    painted, labels = _painted(heat), atlas.with_ventricles.labels.resampled(CROP, order=0).data
     top = np.isin(labels, ranking["region_id"][:OUTLINED])
     centre = CROP.indices_of(ranking[["x", "y", "z"]][:1].to_numpy())[0].round().clip(0, 159).astype(int)
     figure = Figure(figsize=(8, 3), facecolor="black")

@@ -1,12 +1,13 @@
 """The lateral ventricles, which AAL3 lacks, from the template's own fluid."""
 
+import math
 from functools import cache
 
 import numpy as np
 from scipy import ndimage
 
 from neurokan.space.template import CROP, cropped_template
-from neurokan.space.volume import Volume
+from neurokan.space.volume import Volume, bounding_box
 
 NAMES = ("Ventricle_L", "Ventricle_R")
 _FLUID = 0.42  # grey matter is about 0.65
@@ -22,5 +23,6 @@ def ventricles(margin_mm: float) -> Volume:
     pools, _ = ndimage.label(ndimage.binary_opening((brain.data < _FLUID) & (abs(x) > 2)))
     seeds = CROP.indices_of(np.array([[-1, 1, 1], [1, 1, 1]]) * _SEED_MM).round().astype(int)
     inside = np.isin(pools, pools[tuple(seeds.T)])
-    near = ndimage.distance_transform_edt(~inside) <= margin_mm
+    near, box = np.zeros_like(inside), bounding_box(inside, math.ceil(margin_mm))
+    near[box] = ndimage.distance_transform_edt(~inside[box]) <= margin_mm
     return brain.with_data((near * np.where(x < 0.5, 1, 2)).astype(np.uint8))
