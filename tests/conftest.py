@@ -15,13 +15,11 @@ if (worker := os.environ.get("PYTEST_XDIST_WORKER")) and hasattr(os, "sched_seta
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker gets the tests that share a finished study, and each file's others stay together."""
+    """Tests that share a finished study go to one worker, as do those of one file; long ones go anywhere."""
     for item in items:
-        shares = "study" in item.fixturenames and item.path.parent.name == "workflow"
-        alone = item.path.name == "test_commands.py"  # which holds several long ones
-        item.add_marker(
-            pytest.mark.xdist_group("study" if shares else item.name if alone else item.path.stem)
-        )
+        group = item.name if item.path.name == "test_commands.py" else item.path.stem
+        shares = item.path.parent.name == "workflow" and "study" in item.fixturenames
+        item.add_marker(pytest.mark.xdist_group("study" if shares else group))
 
 
 @pytest.fixture(scope="session")

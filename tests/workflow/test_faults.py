@@ -119,3 +119,10 @@ def test_a_failure_is_told_by_its_cause(tmp_path, log, slurm_log, message):
     for path, text in logs.items():
         path.write_text(text)
     assert message in failure("rule", [str(tmp_path / "never started"), *map(str, logs)])
+
+
+def test_a_job_that_slurm_refuses_is_not_said_to_be_killed(tmp_path):
+    said = failure(
+        "train", [str(tmp_path / "job.log")], "SLURM sbatch failed. Too much memory.\n  sbatch call"
+    )
+    assert "never started. SLURM sbatch failed. Too much memory. If" in said

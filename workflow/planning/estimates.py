@@ -38,10 +38,10 @@ def volume_share(record: Path, voxel_mm: float | None) -> float:
 
 def volume_cost(share: float, model: dict[str, Any]) -> Cost:
     work = share * len(model["planes"]) / 3
-    return Cost(5.0 * work, 0.02 * work, 2000 * work, 10 * share)
+    return Cost(5.0 * work, 0.02 * work, 2200 * work, 10 * share)
 
 
 def slice_cost(size: int, backbone: str) -> Cost:
     share = (size / _FULL_SLICE) ** 2
-    work = share * (1 if backbone.startswith("resnet18") else 8)
-    return Cost(0.12 * work, 0.0005 * work, 40 * work, 0.1 * share)
+    work = share * (1 if backbone.startswith("resnet18") else 10)
+    return Cost(0.12 * work, 0.0005 * work, 55 * work, 0.1 * share)

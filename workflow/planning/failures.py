@@ -22,9 +22,14 @@ def last_lines(log: str, count: int) -> str:
         return ""
 
 
-def failure(name: str, logs: list[str]) -> str:
+def failure(name: str, logs: list[str], executors_message: str | None = None) -> str:
     """Of a job, or of a group of them on a cluster. SLURM's log comes last."""
     job, tails = f"A job ({name})", {log: last_lines(log, _LINES_SEARCHED) for log in logs}
+    if not any(map(Path.exists, map(Path, logs))) and shutil.disk_usage(".").free >= _FULL_BYTES:
+        cause = (executors_message or "It was refused or cancelled.").splitlines()[0]
+        return (
+            f"{job} never started. {cause} If it asks for too much, add --resources mem_mb=N runtime=MINUTES."
+        )
     if "DUE TO TIME LIMIT" in tails[logs[-1]]:
         return f"{job} reached its time limit. The same command goes on, and training resumes."
     for log, tail in tails.items():

@@ -9,8 +9,6 @@ import shutil
 import sys
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Callable
 from typing import Any, NoReturn
 
 from snakemake.logging import logger
@@ -18,8 +16,10 @@ from snakemake_interface_logger_plugins.common import LogEvent
 
 from planning.failures import failure, last_lines
 from planning.outcome import outcome
+from planning.pace import Pace
 
 _JOBS_WEIGHED_A_SECOND = 2000  # so that a large study spends little on its progress line
+_PLACES = ("experiment", "task", "fold")
 _STEP = re.compile(r" (\d+)/([1-9]\d*)$")
 _CHATTER = (
     "Assuming",
@@ -35,14 +35,10 @@ _CHATTER = (
 class Progress:
     def __init__(self, workflow: Any) -> None:
         self._workflow = workflow
-        self._guesses: dict[int | str, Callable[[Any], float]] = {}  # by a rule's place, then its name
+        self.pace = Pace(workflow)
         self._pending: dict[int, Any] = {}
-        self._threads: dict[str, int] = {}
         self._checkpoints: list[int] = []
         self._started: dict[int, float] = {}
-        # By rule, over finished jobs: their ratio is how this machine compares with the guess.
-        self._took: dict[str, float] = defaultdict(float)
-        self._guessed: dict[str, float] = defaultdict(float)
         self._done = 0
         self._began = 0.0
         self._failures: dict[int, str] = {}  # until a retry succeeds
@@ -56,13 +52,7 @@ class Progress:
             if handler.name == "DefaultStreamHandler" and workflow.is_main_process:
                 handler.addFilter(self._observe)
 
-    def expect(self, seconds: Callable[[Any], float]) -> None:
-        """A guess, from its wildcards, at how long one job takes of the rule that is being declared."""
-        self._guesses[len(self._workflow.rules)] = seconds
-
     def start(self) -> None:
-        names = [rule.name for rule in self._workflow.rules]
-        self._guesses = {names[int(place)]: guess for place, guess in self._guesses.items()}
         self._began = time.monotonic()
         self._plan()
         self._ticker.start()
@@ -96,7 +86,9 @@ class Progress:
             elif event == LogEvent.JOB_ERROR:
                 self._started.pop(fields["jobid"], None)
                 if not fields["indent"]:  # which marks a member of a group
-                    self._failures[fields["jobid"]] = failure(fields["rule_name"], fields["log"])
+                    self._failures[fields["jobid"]] = failure(
+                        fields["rule_name"], fields["log"], fields["rule_msg"]
+                    )
             elif event == LogEvent.GROUP_ERROR:
                 members = fields["job_error_info"]
                 logs = [log for member in members for log in member["log"]] + fields["aux_logs"]
@@ -120,9 +112,6 @@ class Progress:
     def _plan(self) -> None:
         dag = self._workflow.dag
         self._pending = {dag.jobid(job): job for job in dag.needrun_jobs() if not job.is_norun}
-        self._threads = {
-            name: job.threads for name, job in {job.name: job for job in self._pending.values()}.items()
-        }
         self._checkpoints = [number for number, job in self._pending.items() if job.is_checkpoint]
 
     def _members(self, numbers: list[Any]) -> list[int]:
@@ -139,46 +128,25 @@ class Progress:
         self._failures.pop(number, None)
         if (job := self._pending.pop(number, None)) and started:
             self._done += 1
-            self._took[job.name] += time.monotonic() - started
-            self._guessed[job.name] += self._guess(job)
-
-    def _guess(self, job: Any) -> float:
-        return self._guesses[job.name](job.wildcards)
+            self.pace.finished(job, time.monotonic() - started)
 
     def _line(self) -> str:
-        took, guessed, finished_share, doing = self._took.copy(), self._guessed.copy(), {}, ""
+        running, doing = {}, ""
         for number, started in self._started.items():
             if not (job := self._pending.get(number)):
                 continue
-            elapsed, said = time.monotonic() - started, last_lines(job.log[0], 1)
-            if step := _STEP.search(said):
-                finished_share[number] = int(step[1]) / int(step[2])
-                took[job.name] += elapsed
-                guessed[job.name] += finished_share[number] * self._guess(job)
-            else:
-                finished_share[number] = min(0.9, elapsed / self._guess(job))
-            place = " ".join(
-                f"{key} {job.wildcards.get(key)}"
-                for key in ("experiment", "task", "fold")
-                if job.wildcards.get(key)
-            )
+            step = _STEP.search(said := last_lines(job.log[0], 1))
+            running[job] = time.monotonic() - started, int(step[1]) / int(step[2]) if step else None
+            place = " ".join(f"{key} {value}" for key, value in job.wildcards.items() if key in _PLACES)
             doing = ", ".join(filter(None, [(job.rule.docstring or job.name).strip(), place, step and said]))
-        clock = duration(time.monotonic() - self._began)
-        if self._awaiting_cohort():
-            return doing and f"[{clock}] {doing}"
-        done = f"[{clock}] {self._done}/{self._done + len(self._pending)} jobs"
-        if not self._workflow.local_exec:  # the queue decides how long it takes
-            return doing and f"{done}, {len(self._started)} queued or running. {doing}"
-        # The ten seconds on both sides keep a job's start-up from passing for its pace.
-        remaining = sum(
-            self._guess(job)
-            * (1 - finished_share.get(number, 0))
-            * (took[job.name] + 10)
-            / (guessed[job.name] + 10)
-            * min(1, self._threads[job.name] / (self._workflow.cores or 1))
-            for number, job in self._pending.items()
-        )
-        return doing and f"{done}, about {duration(remaining)} remaining. {doing}"
+        clock = f"[{duration(time.monotonic() - self._began)}]"
+        if not doing or self._awaiting_cohort():
+            return doing and f"{clock} {doing}"
+        if self._workflow.local_exec:
+            outlook = f"about {duration(self.pace.remaining(self._pending.values(), running))} remaining"
+        else:  # the queue decides how long it takes
+            outlook = f"{len(running)} queued or running"
+        return f"{clock} {self._done}/{self._done + len(self._pending)} jobs, {outlook}. {doing}"
 
     def _tick(self) -> None:
         pause = 1.0

@@ -47,7 +47,7 @@ def needs(mb, seconds, gpu=False):
     Each is a number or a function of the wildcards. A retry asks for twice as much, then three times.
     """
     mb_of, seconds_of = partial(amount, mb), partial(amount, seconds)
-    progress.expect(seconds_of)
+    progress.pace.expect(seconds_of)
 
     def mem_mb(wildcards, attempt):
         return attempt * math.ceil(mb_of(wildcards)) + SNAKEMAKE_MB
