@@ -39,3 +39,4 @@ rule all:
     input:
         "report.html",
         [] if BUNDLE else bundles,
+        rules.check_networks.output if not BUNDLE and OWN_NETWORKS else [],  # which fails before the long jobs

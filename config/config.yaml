@@ -150,7 +150,7 @@ predict:
 slurm:
   # The account that jobs are charged to; by default your usual one.
   account: null
-  # Where jobs run. With one, `neurokan` submits them; `snakemake` does with `--profile profiles/slurm`.
+  # Where jobs run. With any of these three, `neurokan` submits them; `snakemake` needs the profile.
   partition: null
   # Where networks and HD-BET run, on one GPU each. Without one, they run on CPUs.
   gpu_partition: null

@@ -8,6 +8,9 @@ local-cores: 2
 retries: 3
 keep-going: true
 latency-wait: 60
+# Or `--resources runtime=N` would be a budget for all jobs together, not a limit for each.
+set-resource-scopes:
+  - runtime=local
 # Scans, or baselines, in one submission.
 group-components:
   heads: 24

@@ -30,6 +30,7 @@ def test_without_data_snakemake_says_what_to_fill_in(run, clone):
         (["run", "--images", "absent"], "does not exist"),
         (["demo", "--set", "training.epoch=1"], "Did you mean training.epochs?"),
         (["demo", "--set", "epochs"], "KEY=VALUE"),
+        (["demo", "--", "--dryrn"], "unrecognized arguments: --dryrn"),
         (["demo", "--config", "dmeo"], "neither a file nor a shipped overlay"),
     ],
 )

@@ -50,3 +50,20 @@ def test_a_users_network_an_ablation_and_the_baselines_share_the_folds(run, tmp_
     (tmp_path / "mine.py").write_text(NETWORK + "# edited\n")
     planned = run("neurokan", *options, "--", "-n", cwd=tmp_path).stdout
     assert (planned.count("rule train:"), planned.count("experiment=mine")) == (4, 4)
+
+
+def test_a_misspelt_network_stops_the_run_before_training_and_a_target_can_be_named(run, tmp_path):
+    table = write_registered_study(tmp_path / "in", per_class=5)
+    options = [
+        "run",
+        "--images",
+        table,
+        "--set=preprocess.engine=none",
+        "--set=experiments.mine.network=mien:small",
+    ]
+    said = run("neurokan", *options, cwd=tmp_path, status=1).stderr
+    assert f"Writing to {tmp_path / 'results'}." in said
+    assert "mien:small cannot be imported" in said
+    assert not (tmp_path / "results/preprocessed/qc.tsv").exists()
+    planned = run("neurokan", *options, "--", "-n", "runs/mine/cn-ad/fold-1/about.json", cwd=tmp_path).stdout
+    assert (planned.count("rule train:"), planned.count("rule report:")) == (1, 0)

@@ -11,7 +11,7 @@ _LINES_SHOWN, _LINES_SEARCHED = 15, 300
 _FULL_BYTES = 2**20  # with less free, the job could not have written its error either
 _NO_SPACE = re.compile("No space left on device|Disk quota exceeded")
 _NO_MEMORY = re.compile("MemoryError|allocate memory|bad_alloc")
-_USE_LESS = "For training, raise training.voxel_mm or lower training.batch_size."
+_USE_LESS = "For training, raise training.voxel_mm, or lower slices.size or training.batch_size."
 _FREE_MEMORY = f"Free some, or run fewer jobs at once with --cores. {_USE_LESS}"
 
 

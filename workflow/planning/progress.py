@@ -9,6 +9,7 @@ import shutil
 import sys
 import threading
 import time
+from pathlib import Path
 from typing import Any, NoReturn
 
 from snakemake.logging import logger
@@ -19,6 +20,7 @@ from planning.outcome import outcome
 from planning.pace import Pace
 
 _JOBS_WEIGHED_A_SECOND = 2000  # so that a large study spends little on its progress line
+_STOPPING = ("Terminating processes on user request", "Will exit after finishing")
 _PLACES = ("experiment", "task", "fold")
 _STEP = re.compile(r" (\d+)/([1-9]\d*)$")
 _CHATTER = (
@@ -54,6 +56,7 @@ class Progress:
 
     def start(self) -> None:
         self._began = time.monotonic()
+        self._say(f"Writing to {Path.cwd()}.")
         self._plan()
         self._ticker.start()
 
@@ -79,22 +82,23 @@ class Progress:
         with self._lock:
             if event == LogEvent.JOB_STARTED and self._began:
                 self._started |= dict.fromkeys(self._members(fields["jobs"]), time.monotonic())
-                if not self._started.keys() <= self._pending.keys() or self._awaiting_cohort():
+                if not self._started.keys() <= self._pending.keys() or self._checkpoints:
                     self._plan()
             elif event == LogEvent.JOB_FINISHED and self._began:
                 self._finished(fields["job_id"])
             elif event == LogEvent.JOB_ERROR:
                 self._started.pop(fields["jobid"], None)
                 if not fields["indent"]:  # which marks a member of a group
-                    self._failures[fields["jobid"]] = failure(
-                        fields["rule_name"], fields["log"], fields["rule_msg"]
+                    self._failed(
+                        fields["jobid"], failure(fields["rule_name"], fields["log"], fields["rule_msg"])
                     )
             elif event == LogEvent.GROUP_ERROR:
                 members = fields["job_error_info"]
                 logs = [log for member in members for log in member["log"]] + fields["aux_logs"]
-                self._failures[members[0]["jobid"]] = failure(fields["groupid"], logs)
-        if str(record.msg).startswith("Terminating processes on user request"):  # also said after `refuse`
-            self._stopped_by = self._stopped_by or "Stopped. The same command goes on from the finished jobs."
+                self._failed(members[0]["jobid"], failure(fields["groupid"], logs))
+        if str(record.msg).startswith(_STOPPING) and not self._stopped_by:  # also said after `refuse`
+            self._stopped_by = "Stopped. The same command goes on from here."
+            self._say("Stopping the jobs.")
         if self._workflow.dryrun:
             return True
         if str(record.msg).startswith("Nothing to be done"):  # Snakemake calls no hook in this case
@@ -130,12 +134,18 @@ class Progress:
             self._done += 1
             self.pace.finished(job, time.monotonic() - started)
 
+    def _failed(self, number: int, message: str) -> None:
+        if self._workflow.execution_settings.keep_going and message not in self._failures.values():
+            self._say(message)  # the end may be hours away
+        self._failures[number] = message
+
     def _line(self) -> str:
         running, doing = {}, ""
         for number, started in self._started.items():
             if not (job := self._pending.get(number)):
                 continue
-            step = _STEP.search(said := last_lines(job.log[0], 1))
+            # A queued job's log is that of an earlier run.
+            step = _STEP.search(said := last_lines(job.log[0], 1) if self._workflow.local_exec else "")
             running[job] = time.monotonic() - started, int(step[1]) / int(step[2]) if step else None
             place = " ".join(f"{key} {value}" for key, value in job.wildcards.items() if key in _PLACES)
             doing = ", ".join(filter(None, [(job.rule.docstring or job.name).strip(), place, step and said]))

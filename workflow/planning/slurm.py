@@ -22,7 +22,7 @@ def job_name(workflow: Any) -> str | None:
 def refusal(resources: dict[str, Any]) -> str:
     """What SLURM has against a job with these. The executor drops that message for a group of jobs."""
     if not shutil.which("sbatch"):
-        return "There is no sbatch here. Run this on the cluster's login node, or unset slurm.partition."
+        return "There is no sbatch here. Run this on the cluster's login node, or unset `slurm`."
     flags = [f"--{flag}={resources[name]}" for name, flag in _FLAGS.items() if name in resources]
     trial = subprocess.run(["sbatch", "--test-only", *flags, "--wrap=true"], capture_output=True, text=True)
     said = " ".join(trial.stderr.split())

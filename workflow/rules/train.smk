@@ -36,6 +36,28 @@ def sources(wildcards):
     return run_of(wildcards.experiment, source)["folds"] if source in cohort_index()["tasks"] else []
 
 
+OWN_NETWORKS = [one for one in EXPERIMENTS[False].values() if one["network"] not in (MPF_KANSC, KARNET, *BASELINES)]
+
+
+rule check_networks:
+    """Checking your networks"""
+    output:
+        passed="work/networks.txt",
+    log:
+        "logs/check_networks.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        **needs(mb=2000, seconds=3),
+    params:
+        call=call("check_networks"),
+        content=lambda _: [[one["network"], network_digest(one)] for one in OWN_NETWORKS],
+        files=named_files(networks=[[one["network"], one["folder"]] for one in OWN_NETWORKS]),
+    shell:
+        JOB
+
+
 rule train:
     """Training"""
     input:

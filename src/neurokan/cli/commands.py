@@ -18,7 +18,8 @@ Clinical = Annotated[
     typer.Option(help="ADNI's or OASIS's tables, or your own of subject and label. A file or a folder."),
 ]
 Out = Annotated[
-    Path | None, typer.Option(help="The folder to write. A second run there computes only what changed.")
+    Path | None,
+    typer.Option(help="The folder to write, by default `results`. A second run computes only what changed."),
 ]
 Configs = Annotated[
     list[str] | None,

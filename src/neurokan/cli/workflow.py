@@ -31,6 +31,7 @@ def run_stage(
         if not config["images"] and not config["phantom"]["subjects_per_class"]:
             raise InputError("No scans are given. Name them with --images, or try `neurokan demo` first.")
         config = with_absolute_paths(config)
+        _check_passed(passed)
         with_bundles_settings(config)  # a wrong bundle is refused before anything is written
         text = json.dumps(config, indent=2)
         # Named by content, so that a second command cannot change the settings under a running one.
@@ -41,14 +42,33 @@ def run_stage(
     except (InputError, OSError) as error:
         print(error, file=sys.stderr)
         sys.exit(2)
-    command = [sys.executable, "-m", "snakemake", "all" if stage == "run" else stage]
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        *[stage] * (stage != "run"),
+    ]  # so that `run` can name targets
     command += ["--snakefile", str(_ROOT / "Snakefile"), "--directory", config["out"]]
     command += ["--configfile", str(config_file), "--replace-workflow-config"]
-    if config["slurm"]["partition"]:
+    if any(config["slurm"].values()):
         command += ["--profile", str(_ROOT / "profiles/slurm")]
     elif not any(option.startswith(("--profile", "--workflow-profile")) for option in passed):
         command += ["--cores", "all"]
     os.execv(sys.executable, [*command, *passed])
+
+
+def _check_passed(passed: list[str]) -> None:
+    """Snakemake would answer a mistake with pages of usage."""
+
+    def refuse(message: str) -> NoReturn:
+        raise InputError(f"After `--`, for Snakemake: {message}. See `snakemake --help`.")
+
+    if passed:
+        from snakemake.cli import get_argument_parser
+
+        parser = get_argument_parser()
+        parser.error = refuse
+        parser.parse_args(passed)
 
 
 def _beat_experiments(config: Config, sets: list[str]) -> None:

@@ -166,7 +166,7 @@ class Slurm(_Section):
     account: str | None = None
     """The account that jobs are charged to; by default your usual one."""
     partition: str | None = None
-    """Where jobs run. With one, `neurokan` submits them; `snakemake` does with `--profile profiles/slurm`."""
+    """Where jobs run. With any of these three, `neurokan` submits them; `snakemake` needs the profile."""
     gpu_partition: str | None = None
     """Where networks and HD-BET run, on one GPU each. Without one, they run on CPUs."""
 
