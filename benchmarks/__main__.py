@@ -1,6 +1,7 @@
 """`python -m benchmarks [NAME...]`: every feature, on a small and a large synthetic input, in one table."""
 
 import importlib
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -21,14 +22,22 @@ def line(row: Row) -> str:
     return _LINE.format(row.feature, row.input, *own, row.baseline, baseline, speed, row.note).rstrip()
 
 
+def show(name: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        for row in importlib.import_module(f"benchmarks.{name}").rows(Path(scratch)):
+            print(line(row), flush=True)
+
+
 def main(names: list[str]) -> None:
     if unknown := set(names) - set(NAMES):
         sys.exit(f"There is no benchmark {min(unknown)}. Choose among {', '.join(NAMES)}.")
-    print(_LINE.format("seconds", "synthetic input", "neurokan", "snakemake", "baseline", "", "speed", ""))
+    headings = "seconds", "synthetic input", "neurokan", "snakemake", "baseline", "", "speed", ""
+    print(_LINE.format(*headings), flush=True)
     for name in names or NAMES:
-        with tempfile.TemporaryDirectory() as scratch:
-            for row in importlib.import_module(f"benchmarks.{name}").rows(Path(scratch)):
-                print(line(row), flush=True)
+        # A command's peak memory counts that of its parent, so no benchmark inherits another's imports.
+        subprocess.run(
+            [sys.executable, "-c", f"from benchmarks.__main__ import show; show({name!r})"], check=True
+        )
 
 
 if __name__ == "__main__":

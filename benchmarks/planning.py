@@ -31,7 +31,7 @@ _TOUCH = (
     "from snakemake import cli, utils; from snakemake.executors import touch; "
     "touch.Executor.SLEEPING_TIME = 0; utils.available_cpu_count = lambda: 500; cli.main()"
 )
-_AT_ONCE = "--cores=500 --scheduler-subsample=500 --max-jobs-per-timespan=9999/1s --resources mem_mb=9999999"
+_AT_ONCE = "--cores=500 --resources mem_mb=9999999"
 
 
 def write_scans(folder: Path, scans: int) -> Path:

@@ -6,5 +6,3 @@ rerun-incomplete: true
 scheduler: greedy
 # qc.tsv and splits.tsv pass the default of 1 MB in large cohorts; unchanged, they should re-run nothing.
 max-checksum-file-size: 50MB
-# Weighing every ready job at each turn would take time in the square of the cohort.
-scheduler-subsample: 32

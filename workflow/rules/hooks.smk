@@ -21,6 +21,7 @@ onstart:
             if message := refusal(placement(gpu) | {"_cores": ALL_CORES}):
                 progress.refuse(message)
     record_start(settings, ALL_CORES, ENVIRONMENT if IN_CONDA else None, slurm_job)
+    lighten_scheduler()
     progress.start()
 
 

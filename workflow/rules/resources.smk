@@ -27,6 +27,15 @@ elif not ON_CLUSTER:
 ALL_CORES = workflow.cores or 1
 
 
+def lighten_scheduler():
+    """Both defaults take time in the square of the cohort.
+
+    The limit on jobs a second leaves a timer behind for each finished job, and each turn weighs every ready job.
+    """
+    workflow.scheduler.job_rate_limiter = None
+    workflow.scheduler.subsample = max(16, workflow.resource_settings.nodes or ALL_CORES)
+
+
 def placement(gpu):
     gpu = gpu and USES_GPU
     partition = SLURM["gpu_partition" if gpu else "partition"] or SLURM["partition"]
